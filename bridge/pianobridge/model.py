@@ -1,0 +1,82 @@
+"""A model file: an ONNX graph of one streaming step, with its settings inside."""
+
+import json
+import math
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from pianobridge import assets
+from pianobridge.errors import BridgeError
+from pianobridge.spectra import BINS, SPECTRA
+from pianobridge.stream import Stream
+
+METADATA_KEY = "pianobridge"
+FRAMES_AXIS = "frames"
+FORMAT = 1
+MAX_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """Stored in the file, so that a model always runs with the values it was tuned for."""
+
+    delays: tuple[int, ...]  # frames after which each state output comes back as an input
+    hindsight: int  # frames by which the SOUNDED output looks back
+    live_early: float = 0.9  # certainty needed to send a note in the frame it was struck
+    live_late: float = 0.5  # and once it has had time to show itself
+    studio: float = 0.35
+    format: int = FORMAT
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+
+class Model:
+    """Holds no audio, so any number of streams can share one."""
+
+    def __init__(self, path: Path | str | None = None) -> None:
+        path = Path(path or assets.MODEL)
+        cure = "Give a file made by `pianobridge-models export`, or leave --model out."
+        if not path.is_file():
+            raise BridgeError(f"There is no model file at {path}. {cure}")
+        if path.stat().st_size > MAX_BYTES:
+            raise BridgeError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a model. {cure}")
+        self._graph = path.read_bytes()
+        self._sessions: dict[int, onnxruntime.InferenceSession] = {}
+        try:
+            stored = json.loads(self.session(1).get_modelmeta().custom_metadata_map[METADATA_KEY])
+            if stored["format"] > FORMAT:
+                raise BridgeError(f"{path} was made by a newer pianobridge. Upgrade to use it.")
+            self.settings = ModelSettings(**stored | {"delays": tuple(stored["delays"])})
+            if not set(self.settings.delays) <= {2**power for power in range(9)}:
+                raise ValueError("delays are powers of two")
+            Stream(self.session(1), self.settings.delays, np.zeros((SPECTRA, BINS), np.float32))
+        except BridgeError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors have no common base of their own
+            raise BridgeError(
+                f"{path} is not a pianobridge model, or is damaged. {cure}"
+            ) from error
+
+    def session(self, frames: int) -> onnxruntime.InferenceSession:
+        if frames not in self._sessions:
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = options.inter_op_num_threads = 1
+            options.log_severity_level = 4
+            options.add_free_dimension_override_by_name(FRAMES_AXIS, frames)
+            onnxruntime.disable_telemetry_events()
+            self._sessions[frames] = onnxruntime.InferenceSession(
+                self._graph, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
+        return self._sessions[frames]
+
+    @property
+    def takes_many_frames(self) -> bool:
+        """A float graph has no axis of frames."""
+        return len(self.session(1).get_inputs()[0].shape) == 3
+
+    def stream(self, spectra: np.ndarray) -> Stream:
+        return Stream(self.session(math.prod(spectra.shape[:-2])), self.settings.delays, spectra)
