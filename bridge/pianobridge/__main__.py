@@ -1,0 +1,5 @@
+import sys
+
+from pianobridge.cli import main
+
+sys.exit(main())

@@ -1,0 +1,77 @@
+"""A job in the daemon, and the succession of processes that do it."""
+
+import signal
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pianobridge.daemon.child import Child
+from pianobridge.daemon.messages import Failed, InputOpen, InstrumentOpen, Linked, PortOpen
+from pianobridge.links import Link
+
+RETRY_SECONDS = 0.4
+HUNG_SECONDS = 4.0
+OPENING_SECONDS = 15.0
+PLUGIN_OPENING_SECONDS = 120.0
+CRASHES, CRASH_SECONDS = 3, 60.0  # a plugin that crashes this often is given up on
+FAULTS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE")
+
+
+class Post:
+    def __init__(
+        self,
+        title: str,
+        module: str,
+        arguments: Callable[["Post"], tuple[Any, ...]],
+        plugins: list[str],
+    ):
+        self.title, self._module, self._arguments, self._plugins = title, module, arguments, plugins
+        self.child: Child | None = None
+        self.opened: Any = None
+        self.links: set[Link] = set()
+        self._failure: Failed | None = None
+        self._crashes: list[float] = []
+        self._start_at = 0.0
+
+    def start_if_due(self) -> None:
+        if self.child is None and time.monotonic() >= self._start_at:
+            self.child = Child(self._module, *self._arguments(self))
+
+    def messages(self, overslept: bool = False) -> Iterator[object]:
+        """Ends with a Failed once the process is gone or has hung."""
+        if (child := self.child) is None:
+            return
+        for message in child.messages():
+            if isinstance(message, Failed):
+                self._failure = self._failure or message
+            elif isinstance(message, Linked):
+                self.links = message.links
+            else:
+                if isinstance(message, InputOpen | PortOpen | InstrumentOpen):
+                    self.opened = message
+                yield message
+        if overslept:
+            child.last_heard = time.monotonic()
+        opening = PLUGIN_OPENING_SECONDS if self._plugins else OPENING_SECONDS
+        hung = time.monotonic() - child.last_heard > (HUNG_SECONDS if self.opened else opening)
+        if child.gone or hung:
+            status = child.end(0.5 * child.gone)
+            failure = self._failure or self._cause(None if hung else status)
+            self._start_at = time.monotonic() + RETRY_SECONDS * (
+                self._failure is not None or not self.opened
+            )
+            self.child, self.opened, self._failure = None, None, None
+            yield failure
+
+    def _cause(self, status: int | None) -> Failed:
+        if status is None:
+            return Failed(f"The {self.title} process stopped answering. Check the sound server.")
+        name = next((s.name for s in signal.Signals if s == -status), f"exit status {status}")
+        if self._plugins and (name in FAULTS or status > 0):
+            now = time.monotonic()
+            self._crashes = [*(then for then in self._crashes if now - then < CRASH_SECONDS), now]
+            text = (
+                f"A plugin crashed ({name}): {', '.join(self._plugins)}. Update it or leave it out."
+            )
+            return Failed(text, final=len(self._crashes) >= CRASHES)
+        return Failed(f"The {self.title} process was killed or crashed ({name}).")

@@ -1,0 +1,65 @@
+"""Expression: which note, channel and velocity a heard note becomes."""
+
+from dataclasses import replace
+
+from pianobridge.events import Event, NoteOff, NoteOn, Pedal
+from pianobridge.settings import Settings
+
+
+def velocity_table(settings: Settings) -> list[int]:
+    (softest, loudest), (low, high) = settings.played_range, settings.velocity_range
+    shares = (min(1, max(0, (v - softest) / max(1, loudest - softest))) for v in range(128))
+    power = 2**-settings.velocity_curve
+    return [settings.fixed_velocity or round(low + (high - low) * share**power) for share in shares]
+
+
+class Mapper:
+    """Remembers where each held note went, so that changing a setting never strands one."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._held: dict[int, tuple[int, int]] = {}  # key: (note, channel)
+        self._pedalled: list[int] = []
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        self._settings, self._velocities = settings, velocity_table(settings)
+
+    def map(self, events: list[Event]) -> list[Event]:
+        mapped: list[Event] = []
+        for event in events:
+            if isinstance(event, NoteOn):
+                mapped += self._started(event)
+            elif isinstance(event, NoteOff):
+                mapped += self._ended(event.note, event)
+            elif isinstance(event, Pedal):
+                if event.down:
+                    low = self._channel(0) if self._settings.split else self._settings.midi_channel
+                    self._pedalled = sorted({self._settings.midi_channel, low})
+                mapped += [replace(event, channel=channel) for channel in self._pedalled]
+            else:
+                mapped.append(event)
+        return mapped
+
+    def _channel(self, key: int) -> int:
+        settings = self._settings
+        return settings.split_channel if key < (settings.split or 0) else settings.midi_channel
+
+    def _started(self, event: NoteOn) -> list[Event]:
+        low, high = self._settings.key_range
+        note, channel = event.note + self._settings.transpose, self._channel(event.note)
+        if not (low <= event.note <= high and 0 <= note <= 127):
+            return []
+        # After a change of transposition, another key may still be holding this very note.
+        ended = [key for key, target in self._held.items() if target == (note, channel)]
+        events = self._ended(ended[0], event) if ended else []
+        self._held[event.note] = note, channel
+        return [
+            *events,
+            NoteOn(note, self._velocities[event.velocity], event.time, event.sent, channel),
+        ]
+
+    def _ended(self, key: int, cause: NoteOn | NoteOff) -> list[Event]:
+        if key not in self._held:
+            return []
+        note, channel = self._held.pop(key)
+        return [NoteOff(note, cause.time, cause.sent, channel)]
