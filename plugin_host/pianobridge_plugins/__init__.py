@@ -1,0 +1,1 @@
+"""The plugin host. It needs pedalboard, which is GPL, so it is an optional extra."""
