@@ -1,0 +1,1 @@
+"""The workshop: networks, data, training, export and evaluation."""

@@ -1,0 +1,1 @@
+"""Turns sources of every kind into a corpus."""
