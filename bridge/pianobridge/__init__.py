@@ -1,5 +1,6 @@
 """Listens to an acoustic piano and says what is played."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,9 @@ from pianobridge.events import Event, Gap, NoteOff, NoteOn, Pedal
 if TYPE_CHECKING:
     from pianobridge.model import Model
     from pianobridge.transcriber import Transcriber
+
+# ONNX Runtime reports to its makers unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = ["BridgeError", "Event", "Gap", "Model", "NoteOff", "NoteOn", "Pedal", "Transcriber"]
 

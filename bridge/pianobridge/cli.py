@@ -97,6 +97,8 @@ def parser() -> argparse.ArgumentParser:
     add = command("run", "listen to an audio input and send notes out of a MIDI port")
     add_settings(add, "audio", "listening", "expression", "output", "takes")
     add_sources(add)
+    add.add_argument("--panel", action="store_true", help="open a control panel in the browser")
+    add.add_argument("--no-browser", action="store_true", help="only print the panel's address")
     add.add_argument("--no-port", action="store_true", help="open no MIDI port")
     add.add_argument(
         "--duration", type=seconds, metavar="SECONDS", help="stop after this much audio"
@@ -131,6 +133,8 @@ def parser() -> argparse.ArgumentParser:
     add.add_argument(
         "--host-api", metavar="NAME", help="only this one; ASIO is listed only when named"
     )
+
+    add.add_argument("--json", action="store_true", help="print JSON")
 
     add = command("demo", "play a bundled clip through the daemon; needs no hardware")
     add.add_argument(

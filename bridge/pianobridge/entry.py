@@ -24,6 +24,10 @@ def flag(parse: Callable[[str], T]) -> Callable[[str], T]:
 
 
 def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
+    # If a standard stream is closed, the next file that we open would get its number, and its text.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(spare, True)
+    os.close(spare)
     arguments = parser.parse_args(argv)
     try:
         return arguments.command(arguments) or 0

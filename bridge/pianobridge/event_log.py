@@ -1,11 +1,12 @@
 """The --events file: one JSON object a line."""
 
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from pianobridge.errors import BridgeError
-from pianobridge.events import Event, json_line, start_line
+from pianobridge.events import Event, as_dict, start_line
 
 OPENING = start_line("", None).partition(",")[0].encode()
 
@@ -35,7 +36,7 @@ class EventLog:
         lines = []
         for event in events:
             self._sent = max(self._sent, event.sent + self._latency)
-            lines.append(json_line(replace(event, sent=self._sent)))
+            lines.append(json.dumps(as_dict(replace(event, sent=self._sent))) + "\n")
         self._write("".join(lines))
 
     def _write(self, text: str) -> None:

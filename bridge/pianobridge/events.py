@@ -60,12 +60,12 @@ def release_of(message: bytes) -> bytes:
     return bytes((message[0] & 0xEF if message[0] < 0xA0 else message[0], message[1], 0))
 
 
-def json_line(event: Event) -> str:
+def as_dict(event: Event) -> dict[str, Any]:
     fields = {name: getattr(event, name) for name in event.__slots__}
     if fields.get("channel") == 1:
         del fields["channel"]
     clocks = {"time": round(event.time, 5), "sent": round(event.sent, 5)}
-    return json.dumps({"type": event.type} | fields | clocks) + "\n"
+    return {"type": event.type} | fields | clocks
 
 
 def start_line(source: str, port: str | None, **more: Any) -> str:

@@ -16,4 +16,4 @@ def takes_folder() -> Path:
 
 
 def state_folder() -> Path:
-    return platformdirs.user_state_path(APP, appauthor=False) / "ports"
+    return platformdirs.user_state_path(APP, appauthor=False)

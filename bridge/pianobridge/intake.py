@@ -84,6 +84,9 @@ class Intake:
         self.hops, self._heard = self.hops + 1, min(self._heard + 1, OFFSET_HOPS)
         self._begun, self._ends = self._ends, input_samples(self.hops + 1, self.rate)
         self._offset += (float(np.add.reduce(hop)) / HOP - self._offset) / self._heard
+        self._offset *= (
+            abs(self._offset) > 1e-12
+        )  # or in digital silence it decays to slow denormals
         frame[:-HOP] = frame[HOP:]
         np.subtract(hop, self._offset, frame[-HOP:])
         gain_db = self._leveller.step(frame)

@@ -44,6 +44,18 @@ class JackPatchbay:
             ends = (own, peer) if self._client.get_port_by_name(own).is_output else (peer, own)
             self._client.connect(*ends)
 
+    def rewire(self, own: list[str], device: str) -> None:
+        """Undoes PortAudio's connections to other clients whose names end as the device's does."""
+        with suppress(self._error):
+            inward = self._client.get_port_by_name(own[0]).is_input
+            ports = self._client.get_ports(is_audio=True, is_output=inward, is_input=not inward)
+            right = [port.name for port in ports if port.name.startswith(f"{device}:")]
+            for index, name in enumerate(own):
+                for peer in set(self.peers(name)) - set(right[index : index + 1]):
+                    self._client.disconnect(*((peer, name) if inward else (name, peer)))
+                if index < len(right):
+                    self.connect(name, right[index])
+
     def close(self) -> None:
         self._client.close()
 

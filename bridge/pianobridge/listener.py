@@ -25,7 +25,7 @@ class Listener:
         self.intake, self._spectra = Intake(sample_rate), Spectra(tuning_hz=tuning_hz)
         for _ in range(NOTCH_LAG):  # on silence, as a run of frames in bulk begins
             self._spectra.step(np.zeros(CONTEXT, np.float32))
-        self._stream = model.stream(self._spectra.bands)
+        self._stream, self.retune = model.stream(self._spectra.bands), self._spectra.tune
 
     def listen(self, samples: np.ndarray) -> Iterator[Frame]:
         for frame, gain_db in self.intake.frames(samples):

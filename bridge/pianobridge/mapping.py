@@ -36,9 +36,15 @@ class Mapper:
                     low = self._channel(0) if self._settings.split else self._settings.midi_channel
                     self._pedalled = sorted({self._settings.midi_channel, low})
                 mapped += [replace(event, channel=channel) for channel in self._pedalled]
+                self._pedalled *= event.down
             else:
                 mapped.append(event)
         return mapped
+
+    def release(self, seconds: float) -> list[Event]:
+        """Ends everything now. The ends that come later for these notes are then dropped."""
+        ends: list[Event] = [NoteOff(key, seconds, seconds) for key in self._held]
+        return self.map([*ends, Pedal(False, seconds, seconds)])
 
     def _channel(self, key: int) -> int:
         settings = self._settings

@@ -14,6 +14,7 @@ from pianobridge.files import replacing
 from pianobridge.settings import Settings
 
 FORMAT = 1
+DEFAULT_PRESET = "piano"
 MAX_BYTES = 2**20
 FIELDS = {field.name: field for field in fields(Settings)}
 
@@ -55,7 +56,7 @@ class SettingsFile:
         return self._top | ({} if preset is None else self.presets[preset])
 
     def store(self, preset: str, values: Mapping[str, Any]) -> None:
-        """Leaves the rest of the file, comments included, as the user wrote it."""
+        """Leaves the rest of the file, comments included, as the user wrote it. None unsets."""
         import tomlkit
 
         document = tomlkit.parse(self._text)
@@ -63,7 +64,10 @@ class SettingsFile:
         presets.setdefault(preset, {})
         spelled = {key.replace("-", "_"): key for key in presets[preset]}
         for key, value in values.items():
-            presets[preset][spelled.get(key, key)] = value
+            if value is None:
+                presets[preset].pop(spelled.get(key, key), None)
+            else:
+                presets[preset][spelled.get(key, key)] = value
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(self.path.resolve()) as file:
             file.write(tomlkit.dumps(document).encode())

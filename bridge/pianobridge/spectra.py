@@ -76,9 +76,6 @@ class Spectra:
         device: Any = None,
         tuning_hz: float = 440,
     ):
-        if not 410 <= tuning_hz <= 470:
-            raise BridgeError(f"A tuning of {tuning_hz} Hz is not an A4 from 410 to 470 Hz.")
-
         def constant(values: Any) -> Array:
             return xp.asarray(np.array(values, np.float32), device=device)
 
@@ -120,8 +117,15 @@ class Spectra:
         # The log spectrum is even, so its right half, doubled, has the same real transform.
         self._doubling = constant(np.r_[1, np.full(half - 2, 2), 1])
         self.bands = real(SPECTRA, BINS)
+        self._constant = constant
+        self.tune(tuning_hz)
+
+    def tune(self, tuning_hz: float) -> None:
+        """Moves the bands to a piano whose A4 is at that frequency."""
+        if not 410 <= tuning_hz <= 470:
+            raise BridgeError(f"A tuning of {tuning_hz} Hz is not an A4 from 410 to 470 Hz.")
         self._banks = [
-            (power[..., bins], constant(weights), self.bands[..., rows, bands])
+            (power[..., bins], self._constant(weights), self.bands[..., rows, bands])
             for power, fft, rows in (
                 (self._past_power, CONTEXT, slice(1)),
                 (self._short_power, FFT, slice(1, None)),

@@ -10,13 +10,14 @@ from pianobridge.audio.device import WatchedStream
 from pianobridge.audio.portaudio import find_device
 from pianobridge.daemon.child import Parent, settle
 from pianobridge.daemon.messages import Alive, InstrumentOpen
+from pianobridge.daemon.plan import Plan
 from pianobridge.daemon.shared import Shared
 from pianobridge.links import Link
-from pianobridge.settings import Settings
 from pianobridge_plugins.instrument import Instrument
 
 
-def main(parent: Parent, settings: Settings, shared: Shared, links: set[Link]) -> None:
+def main(parent: Parent, plan: Plan, shared: Shared, links: set[Link]) -> None:
+    settings = plan.settings
     assert settings.instrument
     device = find_device("output", settings.output, settings.host_api)
     instrument, line = Instrument(settings.instrument, device.rate), shared.notes.reader

@@ -57,6 +57,7 @@ class WatchedStream:
                 for name in patchbay.ports()
                 if name not in others and name.startswith("PortAudio")
             ]
+            patchbay.rewire(own, device.name)
             self._links = Links(patchbay, own, links, lambda made: report(Linked(made)))
             self._links.review()
 
@@ -84,9 +85,9 @@ class WatchedStream:
 
 class DeviceSource(Source):
     def __init__(
-        self, settings: Settings, links: set[Link], report: Callable[[object], None]
+        self, settings: Settings, exact: bool, links: set[Link], report: Callable[[object], None]
     ) -> None:
-        self._device = device = find_device("input", settings.input, settings.host_api)
+        self._device = device = find_device("input", settings.input, settings.host_api, exact)
         wanted = settings.input_channels or (1, 2)[: device.channels]
         self._columns = chosen_columns(wanted, device.channels, repr(device.name))
         self.name, self.rate, self.channels = device.name, device.rate, len(wanted)

@@ -85,7 +85,9 @@ def devices(direction: str, host_api: str | None) -> list[Device]:
     )
 
 
-def find_device(direction: str, part: str | None, host_api: str | None) -> Device:
+def find_device(
+    direction: str, part: str | None, host_api: str | None, exact: bool = False
+) -> Device:
     """One device often appears under several host APIs. That is no ambiguity: the best one wins."""
     found = devices(direction, host_api)
     if part is None:
@@ -102,6 +104,8 @@ def find_device(direction: str, part: str | None, host_api: str | None) -> Devic
         )
     if same := [device for device in found if part in (device.name, device.lasting_name)]:
         found, part = same, "" if "(hw:" in part else part
+    elif exact:
+        raise BridgeError(f"The audio device {part!r} is not there. Plug it in, or start it again.")
     best = next((d.host_api for d in found if part.casefold() in d.name.casefold()), None)
     found = [device for device in found if best in (None, device.host_api)]
     return found[find_by_name(part, [device.name for device in found], f"audio {direction}")]

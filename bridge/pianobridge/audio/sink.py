@@ -4,12 +4,16 @@ As a child process it does nothing but wait, and remove the device when the supe
 however that happens.
 """
 
+import os
+import re
 import subprocess
+from multiprocessing import parent_process
+from pathlib import Path
 
 from pianobridge.daemon.child import Parent
 from pianobridge.errors import BridgeError
 
-MARK = "pianobridge.virtual=1"
+OWNER = "pianobridge.owner"
 
 
 def missing_tools() -> BridgeError:
@@ -32,23 +36,28 @@ def pactl(*arguments: str) -> list[list[str]]:
     return [line.split() for line in done.stdout.splitlines()]
 
 
-def our_modules(name: str) -> list[str]:
-    rows = pactl("list", "short", "modules")
-    return [
-        row[0] for row in rows if f"sink_name={name}" in row and any(MARK in word for word in row)
-    ]
+def modules(name: str) -> dict[str, int]:
+    """The modules of that name which a pianobridge loaded, and the process that owns each."""
+    rows = [row for row in pactl("list", "short", "modules") if f"sink_name={name}" in row]
+    owners = ((row[0], re.search(rf"{OWNER}=(\d+)", " ".join(row))) for row in rows)
+    return {module: int(owner[1]) for module, owner in owners if owner}
 
 
 def create_sink(name: str) -> None:
-    """One that we left behind is used again, so whatever plays into it stays connected."""
-    if our_modules(name):
-        return
+    """Our own outlives this process, so whatever plays into it stays connected."""
+    for module, owner in modules(name).items():
+        if owner == os.getppid():
+            return
+        if not Path(f"/proc/{owner}").exists():
+            pactl("unload-module", module)
     if any(name in row[1:2] for row in pactl("list", "short", "sinks")):
         raise BridgeError(
             f"An audio device called {name!r} already exists. Give --virtual-input another name."
         )
     # The lowest priority keeps the session manager from making it the default output.
-    properties = f"device.description={name} priority.session=0 priority.driver=0 {MARK}"
+    properties = (
+        f"device.description={name} priority.session=0 priority.driver=0 {OWNER}={os.getppid()}"
+    )
     pactl(
         "load-module",
         "module-null-sink",
@@ -61,5 +70,7 @@ def create_sink(name: str) -> None:
 
 def main(parent: Parent, name: str) -> None:
     parent.stopping.wait()
-    for module in our_modules(name):
-        pactl("unload-module", module)
+    supervisor = parent_process()
+    for module, owner in modules(name).items():
+        if supervisor and owner == supervisor.pid:
+            pactl("unload-module", module)

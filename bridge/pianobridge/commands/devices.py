@@ -1,8 +1,9 @@
 """`pianobridge devices`."""
 
+import json
 from argparse import Namespace
-from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import asdict
+from typing import Any
 
 from pianobridge.audio.portaudio import devices
 from pianobridge.errors import BridgeError
@@ -10,29 +11,34 @@ from pianobridge.midi import binding
 from pianobridge.quiet import silenced_stderr
 
 
-def audio(direction: str, host_api: str | None) -> Iterator[str]:
-    for device in devices(direction, host_api):
-        default = ", default" if device.default else ""
-        yield (
-            f"{device.name}  ({device.host_api}, {device.channels} channels, {device.rate} "
-            f"Hz{default})"
-        )
+def listing(host_api: str | None) -> dict[str, Any]:
+    found: dict[str, Any] = {"midi": {}, "problems": {}}
+    for direction in ("input", "output"):
+        found[direction] = [asdict(device) for device in devices(direction, host_api)]
+    for api in binding.APIS:
+        try:
+            found["midi"][api] = binding.port_names(api)
+        except BridgeError as error:
+            found["problems"][api] = str(error)
+    return found
 
 
-def section(title: str, lines: Callable[[], Iterator[str] | list[str]]) -> None:
-    try:
-        with silenced_stderr():
-            found = list(lines())
-    except BridgeError as error:
-        found = [str(error)]
-    print(title, *(f"  {line}" for line in found or ["none"]), sep="\n")
+def section(title: str, lines: list[str]) -> None:
+    print(title, *(f"  {line}" for line in lines or ["none"]), sep="\n")
 
 
 def main(args: Namespace) -> None:
-    if args.host_api:
-        with silenced_stderr():
-            devices("input", args.host_api)  # a wrong name is an error, not a line of the list
+    with silenced_stderr():
+        found = listing(args.host_api)
+    if args.json:
+        print(json.dumps(found))
+        return
     for direction in ("input", "output"):
-        section(f"Audio {direction}s (--{direction}):", partial(audio, direction, args.host_api))
+        form = "{name}  ({host_api}, {channels} channels, {rate} Hz)"
+        lines = [
+            form.format(**device) + "  default" * device["default"] for device in found[direction]
+        ]
+        section(f"Audio {direction}s (--{direction}):", lines)
     for api in binding.APIS:
-        section(f"Existing MIDI ports (--midi-api {api} --port):", partial(binding.port_names, api))
+        lines = found["midi"][api] if api in found["midi"] else [found["problems"][api]]
+        section(f"Existing MIDI ports (--midi-api {api} --port):", lines)

@@ -1,5 +1,6 @@
 """`pianobridge doctor`. Each check returns what it found, or raises what is wrong and its cure."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -47,7 +48,7 @@ def check_midi(settings: Settings, test_note: bool) -> str:
     with silenced_stderr():
         outlet = Outlet(settings)
     try:
-        if sys.stdin.isatty() and not test_note:
+        if os.isatty(0) and not test_note:
             print(
                 f"Connect a synth or a DAW track to {outlet.name}. Send it a test note? [y/N] ",
                 end="",
@@ -77,7 +78,7 @@ def check_input(plan: Plan) -> str:
                 list(meter.update(message))
             elif isinstance(message, Heard):
                 notes += sum(isinstance(event, NoteOn) for event in message.sent)
-            else:
+            elif message:
                 raise BridgeError(message.text)
     if daemon.interrupted:
         raise KeyboardInterrupt
@@ -85,11 +86,7 @@ def check_input(plan: Plan) -> str:
     for wrong, advice in (
         (not meter.loudest, health.SILENCE),
         (meter.loudest >= health.CLIPPING, health.CLIPS),
-        (
-            level < health.QUIET_DB,
-            f"The loudest sound was {level:.0f} dB. "
-            "Turn the gain up, or move the microphone closer.",
-        ),
+        (level < health.QUIET_DB, health.QUIET),
         (
             not notes,
             "There was sound, but no note. Play while the check runs, and check --input-channels.",

@@ -1,6 +1,6 @@
 """From parsed flags to settings and a plan."""
 
-import sys
+import os
 from argparse import Namespace
 from dataclasses import fields
 from importlib.util import find_spec
@@ -46,7 +46,7 @@ def plan_from(args: Namespace, settings: Settings, **more: Any) -> Plan:
         raise BridgeError(
             "Plugins need pedalboard. In pianobridge's folder, run: pip install '.[plugins]'"
         )
-    if settings.input == "-" and sys.stdin.isatty():
+    if settings.input == "-" and os.isatty(0):
         raise BridgeError(
             "--input - reads raw samples. "
             "Pipe some in, as in: arecord -t raw -f S16_LE -r 48000 | ..."

@@ -25,10 +25,17 @@ def clear_ready_file(path: Path) -> None:
     path.unlink(missing_ok=True)
 
 
+def log_start(log: EventLog, listening: Listening, mode: str) -> None:
+    source = listening.input
+    log.start(
+        source.name, listening.port.name, source.plugin_seconds, sample_rate=source.rate, mode=mode
+    )
+
+
 def main(args: Namespace) -> int:
     plan = plan_from(args, settings_from(args))
     log, writer = args.events and EventLog(args.events, replace_log=True), Writer()
-    recorder = None
+    recorder, panel = None, None
     with ExitStack() as stack:
         if args.ready_file:
             clear_ready_file(args.ready_file)
@@ -41,18 +48,15 @@ def main(args: Namespace) -> int:
                 if plan.settings.takes:
                     recorder = Recorder(daemon.shared, plan.settings.record_audio, display.warn)
                     stack.callback(report_take, recorder, display)
+                if args.panel:
+                    from pianobridge.panel.panel import Panel
+
+                    panel = stack.enter_context(Panel(daemon, display, args.settings, args.preset))
+                    display.say(f"Panel: {panel.address}")
+                    if not args.no_browser:
+                        panel.open_browser()
                 if log:
-                    source = message.input
-                    about = {"sample_rate": source.rate, "mode": plan.settings.mode}
-                    writer.do(
-                        partial(
-                            log.start,
-                            source.name,
-                            message.port.name,
-                            source.plugin_seconds,
-                            **about,
-                        )
-                    )
+                    writer.do(partial(log_start, log, message, plan.settings.mode))
                 if args.ready_file:
                     args.ready_file.write_text(READY)
             elif isinstance(message, Heard):
@@ -60,6 +64,8 @@ def main(args: Namespace) -> int:
                     recorder.add(message.for_take)
                 if log and message.sent:
                     writer.do(partial(log.add, message.sent))
+            if panel:
+                panel.attend(message)
             if log and writer.error:
                 log, closed = None, isinstance(writer.error, BrokenPipeError)
                 if closed:  # as at the end of any pipeline
@@ -77,9 +83,7 @@ def main(args: Namespace) -> int:
 def report_take(recorder: Recorder, display: Display) -> None:
     recorder.close()
     if recorder.failed:
-        display.warn(
-            "THE TAKE WAS NOT "
-            f"SAVED{f' beyond what is in {recorder.path}' if recorder.path else ''}."
-        )
+        partly = f" beyond what is in {recorder.path}" if recorder.path else ""
+        display.warn(f"THE TAKE WAS NOT SAVED{partly}.")
     elif recorder.path:
         display.say(f"Take saved: {recorder.path}")

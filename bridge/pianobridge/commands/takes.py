@@ -5,21 +5,7 @@ from pathlib import Path
 
 from pianobridge.errors import BridgeError
 from pianobridge.folders import takes_folder
-from pianobridge.midi.reading import read_messages, strikes_in
-from pianobridge.takes.folder import Take, all_takes
-
-
-def summary(take: Take) -> str:
-    audio = sum(path.stat().st_size for path in take.files if path.suffix == ".wav")
-    parts = [f"audio {audio / 1e6:.0f} MB"] if audio else []
-    for path in (path for path in take.files if path.suffix == ".mid"):
-        try:
-            messages = read_messages(path)
-            minutes, seconds = divmod(round(sum(message.time for message in messages)), 60)
-            parts.insert(0, f"{minutes}:{seconds:02}  {len(strikes_in(messages))} notes")
-        except BridgeError:
-            parts.insert(0, "unreadable")
-    return "  ".join([take.name, *parts])
+from pianobridge.takes.folder import all_takes, summary
 
 
 def main(args: Namespace) -> None:
@@ -27,7 +13,7 @@ def main(args: Namespace) -> None:
     if args.action == "list":
         print(
             f"{'Takes' if takes else 'No takes yet'} in {takes_folder()}",
-            *map(summary, takes.values()),
+            *(f"{name}  {summary(take)}" for name, take in takes.items()),
             sep="\n",
         )
         return

@@ -31,7 +31,7 @@ def open_source(plan: Plan, links: set[Link], parent: Parent) -> Source:
         return RawSource(plan)
     from pianobridge.audio.device import DeviceSource
 
-    return DeviceSource(settings, links, parent.tell)
+    return DeviceSource(settings, plan.exact_input, links, parent.tell)
 
 
 def main(parent: Parent, plan: Plan, shared: Shared, links: set[Link]) -> None:

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 import traceback
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
@@ -15,7 +16,7 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any, NoReturn
 
-from pianobridge.daemon.messages import Alive, Failed, Go
+from pianobridge.daemon.messages import Alive, Failed, Go, Stop
 from pianobridge.errors import BridgeError
 from pianobridge.quiet import silenced_stderr
 
@@ -67,8 +68,9 @@ class Child:
 class Parent:
     def __init__(self, pipe: Connection) -> None:
         self.go, self.stopping = threading.Event(), threading.Event()
+        self.inbox: deque[object] = deque()
         self.dismissed = False  # as opposed to stopped by a signal, and about to be replaced
-        self.on_stop: Callable[[], None] = lambda: None
+        self.wake: Callable[[], None] = lambda: None
         self._pipe, self._outbox = pipe, SimpleQueue[object]()
         self.tell = self._outbox.put
         self._sender = threading.Thread(target=self._send, daemon=True)
@@ -110,7 +112,7 @@ class Parent:
 
     def stop(self) -> None:
         self.stopping.set()
-        self.on_stop()
+        self.wake()
         threading.Timer(GRACE_SECONDS, os._exit, [1]).start()
 
     def _send(self) -> None:
@@ -120,8 +122,12 @@ class Parent:
 
     def _receive(self) -> None:
         with suppress(EOFError, OSError):
-            while isinstance(self._pipe.recv(), Go):
-                self.go.set()
+            while not isinstance(message := self._pipe.recv(), Stop):
+                if isinstance(message, Go):
+                    self.go.set()
+                else:
+                    self.inbox.append(message)
+                    self.wake()
         self.dismissed = True
         self.stop()
 

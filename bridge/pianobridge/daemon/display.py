@@ -4,7 +4,7 @@ import os
 import sys
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from pianobridge.daemon.health import Health, decibels
@@ -20,25 +20,26 @@ REPEAT_SECONDS = 30.0
 BAR = 20
 
 
+def delay_ms(listening: Listening, settings: Settings, spread: float) -> dict[str, float]:
+    """The parts of the time from a strike to its note."""
+    source, studio = listening.input, settings.mode == "studio"
+    return {
+        "model": 1000 * listening.port.studio_seconds if studio else LIVE_MS,
+        "plugins": 1000 * source.plugin_seconds,
+        "buffer": 1000 * (spread - source.plugin_seconds if studio else source.block_seconds / 2),
+        "interface": settings.input_latency,
+    }
+
+
 def describe(listening: Listening, settings: Settings, spread: float) -> str:
     source, port = listening.input, listening.port
     lines = [f"Listening to {source.name} at {source.rate} Hz, in {settings.mode} mode."]
     lines.append(f"MIDI port: {port.name} ({port.api})" if port.name else "No MIDI port.")
     if listening.instrument:
         lines.append(f"Instrument: {listening.instrument.name}")
-    studio = settings.mode == "studio"
-    parts = {
-        "model": 1000 * port.studio_seconds if studio else LIVE_MS,
-        "plugins": 1000 * source.plugin_seconds,
-    }
-    parts["buffer"] = 1000 * (
-        spread - source.plugin_seconds if studio else source.block_seconds / 2
-    )
-    parts["interface"] = settings.input_latency
-    total, detail = (
-        sum(parts.values()),
-        " + ".join(f"{name} {ms:.1f}" for name, ms in parts.items() if ms),
-    )
+    studio, parts = settings.mode == "studio", delay_ms(listening, settings, spread)
+    total = sum(parts.values())
+    detail = " + ".join(f"{name} {ms:.1f}" for name, ms in parts.items() if ms)
     if studio:
         lines.append(
             f"Delay: {total:.0f} ms, constant ({detail}). Set the track's delay to -{total:.0f} ms."
@@ -58,6 +59,7 @@ class Display:
         self._recent: deque[str] = deque(maxlen=6)
         self._said: dict[str, float] = {}
         self.health = Health()
+        self.on_warning: Callable[[str], None] = lambda text: None
         self.notes, self._live, self._shown = 0, None, ""
         if sys.stderr and sys.stderr.isatty():
             from rich.console import Console
@@ -80,6 +82,7 @@ class Display:
             self._print(text, "")
 
     def warn(self, text: str, always: bool = False) -> None:
+        self.on_warning(text)
         if always or time.monotonic() > self._said.get(text, 0):
             self._said = {
                 said: until for said, until in self._said.items() if until > time.monotonic()
@@ -98,7 +101,7 @@ class Display:
                 self._heard(message.sent)
             elif isinstance(message, Notice):
                 self.warn(message.text, message.each_time)
-            else:
+            elif message:
                 for advice in self.health.update(message):
                     self.warn(advice)
                 self._status(header.dropouts)

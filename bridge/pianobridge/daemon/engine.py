@@ -1,5 +1,6 @@
 """The engine process: owns the model's thread and the MIDI port."""
 
+import ctypes
 import os
 import select
 import sys
@@ -11,7 +12,7 @@ import numpy as np
 
 from pianobridge.daemon.child import Parent, settle
 from pianobridge.daemon.hearing import Hearing
-from pianobridge.daemon.messages import Finished, Heard, Meter, Notice, PortOpen
+from pianobridge.daemon.messages import Change, Finished, Heard, Meter, Notice, Panic, PortOpen
 from pianobridge.daemon.plan import Plan
 from pianobridge.daemon.ring import RingReader
 from pianobridge.daemon.sender import Sender
@@ -32,6 +33,11 @@ def ask_for_priority() -> None:
     if sys.platform == "linux":
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+    elif sys.platform == "win32":
+        ctypes.windll.winmm.timeBeginPeriod(1)  # or a wait for a note's turn ends up to 16 ms late
+        ctypes.windll.avrt.AvSetMmThreadCharacteristicsW(
+            "Pro Audio", ctypes.byref(ctypes.c_ulong())
+        )
 
 
 class Engine:
@@ -41,7 +47,7 @@ class Engine:
         self._parent, self._plan, self._hearing, self._sender = parent, plan, hearing, sender
         self._header, self._bell = shared.header, shared.bell.reader
         self._reader = RingReader(shared, BEHIND_SECONDS, hearing.seconds)
-        self._scheduled = plan.settings.mode == "studio"
+        self._sender.muted = plan.muted
         self._heard_at = self._metered_at = time.perf_counter()
         self._peak, self._hops, self._late_hops, self._busy = 0.0, 0, 0, 0.0
         self._over = False
@@ -68,6 +74,8 @@ class Engine:
         patience = METER_SECONDS if due is None else max(0, due - time.perf_counter())
         if select.select([self._bell], [], [], patience)[0]:
             self._bell.recv(4096)
+        while self._parent.inbox:
+            self._obey(self._parent.inbox.popleft())
         ended = self._header.ended
         while not self._over and (audio := self._reader.read()):
             self._hear(*audio)
@@ -80,6 +88,15 @@ class Engine:
             self._sender.release_all()
         if now - self._metered_at > METER_SECONDS:
             self._report(now)
+
+    def _obey(self, order: object) -> None:
+        if isinstance(order, Change):
+            self._hearing.configure(order.settings)
+            self._sender.muted = order.muted
+        if isinstance(order, Panic) or self._sender.muted:
+            self._hearing.let_go()
+            self._sender.release_all()
+        self._pass_on(time.perf_counter())
 
     def _hear(self, position: int, block: np.ndarray) -> None:
         began, header, rate = time.perf_counter(), self._header, self._reader.rate
@@ -104,19 +121,15 @@ class Engine:
         for event in events:
             due = self._header.origin + self._header.spread + event.sent
             late = now - due if self._header.paced else 0
-            self._sender.schedule(
-                event, due if self._scheduled and self._header.paced else now, late
-            )
+            scheduled = self._header.paced and self._hearing.settings.mode == "studio"
+            self._sender.schedule(event, due if scheduled else now, late)
         if events or for_take:
             self._sender.send_due(now)
             self._parent.tell(Heard(events, for_take))
 
     def _report(self, now: float) -> None:
-        level_db = self._hearing.judges[0].decoder.velocities.level_db
         self._parent.tell(
-            Meter(
-                self._hearing.seconds, self._peak, self._hops, self._late_hops, self._busy, level_db
-            )
+            Meter(self._hearing.seconds, self._peak, self._hops, self._late_hops, self._busy)
         )
         self._metered_at, self._peak, self._hops, self._late_hops, self._busy = now, 0.0, 0, 0, 0.0
 
@@ -131,7 +144,7 @@ def main(parent: Parent, plan: Plan, shared: Shared) -> None:
         outlet = Outlet(settings)
         outputs.insert(0, outlet.send)
     sender = Sender(outputs, lambda text: parent.tell(Notice(text)))
-    parent.on_stop = shared.bell.write
+    parent.wake = shared.bell.write
     settle()
     name, api = (outlet.name, outlet.api) if outlet else (None, None)
     parent.tell(PortOpen(name, api, STUDIO_DELAY * HOP_SECONDS))

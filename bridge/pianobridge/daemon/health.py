@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from pianobridge.daemon.messages import Meter
 
-SILENT_SECONDS = 4.0
+SILENT_SECONDS, QUIET_SECONDS = 4.0, 30.0
 CLIPPING = 0.999
 QUIET_DB = -60.0
 SILENCE = (
@@ -14,6 +14,7 @@ SILENCE = (
 )
 if sys.platform == "darwin":
     SILENCE += " Allow your terminal under System Settings > Privacy & Security > Microphone."
+QUIET = f"Nothing has been louder than {QUIET_DB:.0f} dB. If you played, turn the gain up."
 CLIPS = "The input is clipping. Turn its gain down."
 
 
@@ -38,3 +39,8 @@ class Health:
             yield CLIPS
         if not self.loudest and meter.seconds - passed <= SILENT_SECONDS < meter.seconds:
             yield SILENCE
+        if (
+            -120 < decibels(self.loudest) < QUIET_DB
+            and meter.seconds - passed <= QUIET_SECONDS < meter.seconds
+        ):
+            yield QUIET

@@ -1,64 +1,91 @@
-"""One network feeding two judges: the events to send, and studio mode's for the take."""
+"""One network feeding two judges: the mode's, for what is sent, and studio's, for the take."""
 
 import numpy as np
 
 from pianobridge.decoder import Decoder
 from pianobridge.events import Event, Gap
-from pianobridge.listener import Frame, Listener
+from pianobridge.listener import Listener
 from pianobridge.mapping import Mapper
 from pianobridge.model import Model
 from pianobridge.settings import Settings
 
 
-class Judge:
-    def __init__(self, model: Model, settings: Settings, mode: str) -> None:
-        self.decoder, self.mapper = Decoder.of(model.settings, settings, mode), Mapper(settings)
-        self._events: list[Event] = []
+class Route:
+    """One mode's events, mapped."""
 
-    def step(self, frame: Frame) -> None:
-        if events := self.decoder.step(frame):
-            self._events += self.mapper.map(events)
-
-    def finish(self, seconds: float, gap_until: float | None = None) -> None:
-        self._events += self.mapper.map(self.decoder.finish(seconds))
-        if gap_until is not None:
-            self._events.append(Gap(seconds, gap_until))
-            self.decoder.resume(gap_until)
-
-    def collect(self) -> list[Event]:
-        events, self._events = self._events, []
-        return events
+    def __init__(self, mode: str, settings: Settings) -> None:
+        self.mode, self.mapper = mode, Mapper(settings)
+        self.events: list[Event] = []
 
 
 class Hearing:
     def __init__(self, model: Model, settings: Settings, seconds: float = 0) -> None:
         """`seconds` is how much audio an earlier engine has heard."""
-        self._model, self._settings, self.seconds = model, settings, seconds
+        self._model, self.settings, self.seconds = model, settings, seconds
         self._listener = Listener(48000, model, settings.tuning)
-        self.judges = [Judge(model, settings, settings.mode)]
-        if settings.takes and settings.mode != "studio":
-            self.judges.append(Judge(model, settings, "studio"))
+        self._sent = Route(settings.mode, settings)
+        self._routes = [self._sent, *[Route("studio", settings)] * settings.takes]
+        self._decoders: dict[str, Decoder] = {}
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        """Held notes ring on through a change of expression, and end at any deeper one."""
+        old, self.settings = self.settings, settings
+        if (old.pedal, old.level, old.tuning) != (settings.pedal, settings.level, settings.tuning):
+            self.finish()
+            self._decoders.clear()
+            self._listener.retune(settings.tuning)
+        if settings.mode != old.mode:
+            self.let_go()
+            self._sent.mode = settings.mode
+        self._decoders = {
+            route.mode: self._decoders.get(route.mode)
+            or Decoder.of(self._model.settings, settings, route.mode)
+            for route in self._routes
+        }
+        for decoder in self._decoders.values():
+            decoder.set_sensitivity(settings.sensitivity)
+        for route in self._routes:
+            route.mapper.configure(settings)
 
     def hear(self, block: np.ndarray, position: int, rate: int) -> int:
         """Returns how many hops that completed."""
         if rate != self._listener.intake.rate:
-            self._listener = Listener(rate, self._model, self._settings.tuning)
-        if position != self._listener.intake.samples:
-            self._listener.skip_to(position)
-            for judge in self.judges:
-                judge.finish(self.seconds, position / rate)
-        before = self._listener.intake.hops
+            self._listener = Listener(rate, self._model, self.settings.tuning)
+        intake = self._listener.intake
+        if position != intake.samples:
+            self._skip_to(position, position / rate)
+        before = intake.hops
         for frame in self._listener.listen(block):
-            for judge in self.judges:
-                judge.step(frame)
+            for mode, decoder in self._decoders.items():
+                if events := decoder.step(frame):
+                    self._route(mode, events)
         self.seconds = (position + len(block)) / rate
-        return self._listener.intake.hops - before
+        return intake.hops - before
 
     def finish(self) -> None:
-        for judge in self.judges:
-            judge.finish(self.seconds)
+        for mode, decoder in self._decoders.items():
+            self._route(mode, decoder.finish(self.seconds))
+
+    def let_go(self) -> None:
+        """Ends the notes that were sent. The take keeps them as they were played."""
+        self._sent.events += self._sent.mapper.release(self.seconds)
 
     def collect(self) -> tuple[list[Event], list[Event]]:
         """The events to send, and those for the take."""
-        found = [judge.collect() for judge in self.judges]
-        return found[0], found[-1]
+        found: list[list[Event]] = [[], []]
+        for i, route in enumerate(self._routes):
+            found[i], route.events = route.events, found[i]
+        return found[0], found[1]
+
+    def _skip_to(self, position: int, seconds: float) -> None:
+        self._listener.skip_to(position)
+        self.finish()
+        for mode, decoder in self._decoders.items():
+            decoder.resume(seconds)
+            self._route(mode, [Gap(self.seconds, seconds)])
+
+    def _route(self, mode: str, events: list[Event]) -> None:
+        for route in self._routes:
+            if route.mode == mode:
+                route.events += route.mapper.map(events)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pianobridge.events import Event
 from pianobridge.links import Link
+from pianobridge.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Listening:
 
     input: InputOpen
     port: PortOpen
-    instrument: InstrumentOpen | None
+    instrument: InstrumentOpen | None = None
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,6 @@ class Meter:
     hops: int
     late_hops: int  # finished over one hop after their audio arrived
     busy_seconds: float
-    level_db: float
 
 
 @dataclass(frozen=True)
@@ -85,3 +85,13 @@ class Go:
 
 class Stop:
     """Release everything and exit."""
+
+
+class Panic:
+    """Release everything, and go on."""
+
+
+@dataclass(frozen=True)
+class Change:
+    settings: Settings
+    muted: bool

@@ -16,5 +16,7 @@ class Plan:
     raw_rate: int = 48000
     raw_format: str = "s16"
     raw_channels: int = 1
+    exact_input: bool = False  # once an input has been found, no other will do
     no_port: bool = False
+    muted: bool = False
     duration: float | None = None

@@ -25,11 +25,13 @@ class Sender:
         self._outputs, self._warn = outputs, warn
         self._queue: deque[tuple[float, bytes]] = deque()
         self._down: dict[bytes, None] = {}
-        self._guard, self._hushed_until = FeedbackGuard(), -1.0
+        self._guard, self._hushed_until, self.muted = FeedbackGuard(), -1.0, False
 
     def schedule(self, event: Event, due: float, late: float = 0) -> None:
         if isinstance(event, Gap):
             self.release_all()
+            return
+        if self.muted:
             return
         if isinstance(event, NoteOn):
             if event.sent < self._hushed_until:

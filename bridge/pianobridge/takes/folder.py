@@ -2,10 +2,13 @@
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
+from pianobridge.errors import BridgeError
 from pianobridge.folders import takes_folder
+from pianobridge.midi.reading import read_messages, strikes_in
 
 PRIVATE = 0o600
 
@@ -40,3 +43,21 @@ def all_takes() -> list[Take]:
         if path.suffix in (".mid", ".wav") and path.is_file():
             takes.setdefault(path.stem.partition(".part")[0], []).append(path)
     return [Take(name, files) for name, files in takes.items()]
+
+
+def summary(take: Take) -> str:
+    return described(tuple((path, path.stat().st_size) for path in take.files))
+
+
+@lru_cache(100)
+def described(sizes: tuple[tuple[Path, int], ...]) -> str:
+    audio = sum(size for path, size in sizes if path.suffix == ".wav")
+    parts = [f"audio {audio / 1e6:.0f} MB"] if audio else []
+    for path in (path for path, _ in sizes if path.suffix == ".mid"):
+        try:
+            messages = read_messages(path)
+            minutes, seconds = divmod(round(sum(message.time for message in messages)), 60)
+            parts.insert(0, f"{minutes}:{seconds:02}, {len(strikes_in(messages))} notes")
+        except BridgeError:
+            parts.insert(0, "unreadable")
+    return ", ".join(parts)

@@ -1,0 +1,1 @@
+"""The control panel: a local page, served from the supervisor."""
