@@ -1,0 +1,17 @@
+-- Records a MIDI port in headless Ardour: SESSION_FOLDER PORT FILE_TO_MAKE_ONCE_ROLLING SECONDS
+AudioEngine:set_backend("JACK", "", "")
+local session = create_session(arg[1], "take", 48000)
+local one = ARDOUR.ChanCount(ARDOUR.DataType("midi"), 1)
+local track = session:new_midi_track(one, one, true, ARDOUR.PluginInfo(), nil, nil, 1, "rec",
+  ARDOUR.PresentationInfo.max_order, ARDOUR.TrackMode.Normal, false):front()
+track:input():midi(0):connect(arg[2])
+track:rec_enable_control():set_value(1, PBD.GroupControlDisposition.NoGroup)
+sleep(0.3)
+session:maybe_enable_record(false)
+session:request_roll(ARDOUR.TransportRequestSource.TRS_UI)
+io.open(arg[3], "w"):close()
+sleep(tonumber(arg[4]))
+session:request_stop(false, false, ARDOUR.TransportRequestSource.TRS_UI)
+sleep(1)
+session:save_state("", false, false, false, false, false)
+close_session()
