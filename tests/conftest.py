@@ -26,6 +26,9 @@ def pytest_addoption(parser):
 
 def pytest_collection_modifyitems(config, items):
     for item in items:
+        # A shared machine can stall a real-time server for longer than any note may wait.
+        if {"jackd", "pipewire"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.flaky(reruns=1))
         if "slow" in item.keywords:
             item.add_marker(pytest.mark.timeout(1200))
             if not config.getoption("--slow"):

@@ -38,7 +38,7 @@ class Model:
     """Holds no audio, so any number of streams can share one."""
 
     def __init__(self, path: Path | str | None = None) -> None:
-        path = Path(path or assets.MODEL)
+        path = Path(path or assets.MODEL).expanduser()
         cure = "Give a file made by `pianobridge-models export`, or leave --model out."
         if not path.is_file():
             raise BridgeError(f"There is no model file at {path}. {cure}")

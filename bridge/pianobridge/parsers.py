@@ -31,6 +31,10 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return choice
 
 
+def optional(text: str) -> str | None:
+    return text.strip() or None
+
+
 def switch(text: str) -> bool:
     return one_of("true", "false")(text) == "true"
 

@@ -24,13 +24,13 @@ def setting(default: T, parse: Callable[[str], Any], group: str, form: str, abou
 class Settings:
     input: str | None = setting(
         None,
-        str,
+        parsers.optional,
         "audio",
         "NAME",
         "part of an audio input's name, or - for raw samples on standard input",
     )
     host_api: str | None = setting(
-        None, str, "audio", "NAME", "alsa, jack, core audio, wasapi, asio and so on"
+        None, parsers.optional, "audio", "NAME", "alsa, jack, core audio, wasapi, asio and so on"
     )
     input_channels: tuple[int, ...] | None = setting(
         None, parsers.channel_list, "audio", "N[,N]", "counted from 1 (default: the first two)"
@@ -88,10 +88,10 @@ class Settings:
         within(-120.0, 40.0),
         "listening",
         "DB",
-        "how loud the piano arrives, from `calibrate` (default: learnt as you play)",
+        "how loud the piano arrives, from `calibrate` (default: 0)",
     )
     model: str | None = setting(
-        None, str, "listening", "FILE", "a file from `pianobridge-models export`"
+        None, parsers.optional, "listening", "FILE", "a file from `pianobridge-models export`"
     )
 
     midi_channel: int = setting(1, within(1, 16), "expression", "1..16", "(default: 1)")
@@ -139,17 +139,25 @@ class Settings:
         "of the virtual port (default: pianobridge)",
     )
     port: str | None = setting(
-        None, str, "output", "NAME", "send to this existing port instead, by part of its name"
+        None,
+        parsers.optional,
+        "output",
+        "NAME",
+        "send to this existing port instead, by part of its name",
     )
     instrument: str | None = setting(
         None,
-        str,
+        parsers.optional,
         "output",
         "SPEC",
         "also play this VST3 or AU instrument, as PATH[,PARAMETER=VALUE...]",
     )
     output: str | None = setting(
-        None, str, "output", "NAME", "part of the name of the audio output for the instrument"
+        None,
+        parsers.optional,
+        "output",
+        "NAME",
+        "part of the name of the audio output for the instrument",
     )
 
     takes: bool = setting(

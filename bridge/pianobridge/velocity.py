@@ -1,39 +1,41 @@
-"""A strike's velocity, from its tone and its loudness.
+"""A strike's velocity, from its loudness and its tone.
 
-Tone alone says how hard a key was struck whatever the input level, but coarsely. Loudness is
-precise, but only once we know how loud this piano is through this microphone. So the tone of the
-notes so far calibrates the loudness, ever more slowly: after a few bars it no longer moves with
-the music, and a long pianissimo stays soft.
+Loudness is precise, but a soft player and a low gain sound much alike. So the input is taken to be
+at a usual level, or the calibrated one, and that belief moves in only two ways: at once, as far as
+needed to keep the playing off either end of the scale; and over many hundreds of notes, towards
+what their tone says. A pianissimo therefore opens soft and stays soft.
 """
 
 import math
+from collections import deque
 
 from pianobridge.heads import DB_PER_VELOCITY, LEVEL, LEVEL_SPAN_DB, VELOCITY
 
-TONE_SHARE = 0.35
-MEMORY_NOTES = 600
-CALIBRATION_NOTES = 100
-
-
-def sigmoid(logit: float) -> float:
-    return 0.5 + 0.5 * math.tanh(logit / 2)
+TONE_WEIGHT, USUAL_TONE = 0.4, 70
+SOFTEST, LOUDEST = 22, 116  # what all but a few notes should lie between
+STRAYS = 0.03  # the share of notes that may lie outside at each end
+MEMORY_NOTES = 400
+USUAL_DB = 0.0  # at which a mezzo-forte note arrives about 34 dB under full scale
 
 
 class Velocities:
     def __init__(self, level_db: float | None = None) -> None:
-        """`level_db` is an earlier calibration, trusted until the playing plainly disagrees."""
-        self._offset = (level_db or 0) / DB_PER_VELOCITY - 64  # loudness less tone, as a velocity
-        self._notes = 0 if level_db is None else CALIBRATION_NOTES
+        self._believed = (USUAL_DB if level_db is None else level_db) / DB_PER_VELOCITY
+        self._recent: deque[float] = deque(maxlen=MEMORY_NOTES)
+        self._by_tone, self._notes = 0.0, 0
 
     @property
     def level_db(self) -> float:
-        """How loud a mezzo-forte note arrives; 0 is about 34 dB under full scale."""
-        return (self._offset + 64) * DB_PER_VELOCITY
+        """How loud a mezzo-forte note arrives, going by the tone of all notes so far."""
+        return self._by_tone * DB_PER_VELOCITY
 
     def of(self, logits: list[float], gain_db: float) -> int:
-        tone = 127 * sigmoid(logits[VELOCITY])
-        loudness = (logits[LEVEL] * LEVEL_SPAN_DB - gain_db) / DB_PER_VELOCITY
+        tone = 63.5 * (1 + math.tanh(logits[VELOCITY] / 2))
+        loudness = 64 + (logits[LEVEL] * LEVEL_SPAN_DB - gain_db) / DB_PER_VELOCITY
         self._notes += 1
-        self._offset += (loudness - tone - self._offset) / min(self._notes, MEMORY_NOTES)
-        velocity = TONE_SHARE * tone + (1 - TONE_SHARE) * (loudness - self._offset)
-        return min(127, max(1, round(velocity)))
+        self._by_tone += (loudness - tone - self._by_tone) / self._notes
+        self._believed += (loudness - tone - self._believed) / (MEMORY_NOTES * 2)
+        self._recent.append(loudness)
+        ranked, strays = sorted(self._recent), int(STRAYS * len(self._recent))
+        offset = max(min(self._believed, ranked[strays] - SOFTEST), ranked[-1 - strays] - LOUDEST)
+        return min(127, max(1, round(loudness - offset + TONE_WEIGHT * (tone - USUAL_TONE))))

@@ -173,8 +173,9 @@ def test_a_device_that_vanishes_and_returns_is_found_again_and_no_other(reopenin
     with Piano("piano bar") as other:
         if reopening:  # as when a USB device takes its stream with it
             daemon.part("capture").kill()
+        before = receiver.notes
         other.play(audio("chords"))
-        assert len(receiver.notes) == 3
+        assert receiver.notes == before
         with Piano("piano") as piano:
             until(lambda: piano.ports[0].number_of_connections, 3)
             time.sleep(0.3)

@@ -51,8 +51,8 @@ def test_ardour_records_our_port_and_reads_three_hours_without_drift(bridged, pi
     for source in tmp_path.glob("session/interchange/*/midifiles/*.mid"):
         source.write_bytes(track.contents())
     said = ardour("notes.lua", tmp_path / "session").communicate(timeout=120)[0]
-    ticks = [int(line.split()[1]) for line in said.splitlines() if line.startswith("tick")]
-    assert np.array(ticks) / 3840 == pytest.approx(times, abs=0.001), said
+    samples = [int(line.split()[1]) for line in said.splitlines() if line.startswith("sample")]
+    assert np.array(samples) / 48000 == pytest.approx(times, abs=0.001), said
 
 
 def test_fluidsynth_sounds_from_our_port(bridged, piano, receiver):

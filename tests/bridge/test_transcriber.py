@@ -127,11 +127,20 @@ def test_the_resampler_keeps_the_band_removes_the_rest_and_barely_delays(rate):
 
 @both_modes
 @pytest.mark.parametrize("decibels", [-30, 6])
-def test_input_level_changes_neither_notes_nor_velocities(mode, decibels, model):
+def test_input_level_changes_no_note_and_once_calibrated_no_velocity(mode, decibels, model):
     usual = struck(transcribe(audio("tune"), mode=mode, model=model))
-    other = struck(transcribe(audio("tune") * 10 ** (decibels / 20), mode=mode, model=model))
-    assert [note.note for note in other] == TUNE
+    samples = audio("tune") * 10 ** (decibels / 20)
+    assert [note.note for note in struck(transcribe(samples, mode=mode, model=model))] == TUNE
+    other = struck(transcribe(samples, mode=mode, level=decibels, model=model))
     assert [n.velocity for n in other] == pytest.approx([n.velocity for n in usual], abs=8)
+
+
+def test_a_very_quiet_input_keeps_its_dynamics(model):
+    notes = struck(transcribe(audio("long tune") * 10**-1.5, mode="studio", model=model))
+    heard = [note.velocity for note in notes[10:]]
+    assert (
+        np.corrcoef(heard, VELOCITIES * 2)[0, 1] > 0.85 and min(heard) > 10 and np.ptp(heard) > 30
+    )
 
 
 @both_modes

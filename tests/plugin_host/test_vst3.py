@@ -54,7 +54,7 @@ def test_parameters_and_presets_reach_a_plugin(plugins, tmp_path):
         0.5 * audio("tune"), abs=1e-3
     )
     edited = load(dry, False)
-    edited(audio("tune"), 48000)  # a plugin takes up changes as it processes
+    edited(np.zeros((2, 4800), np.float32), 48000)  # a plugin takes up changes as it processes
     (tmp_path / "dry.vstpreset").write_bytes(edited.preset_data)
     assert Effects([f"{room},preset=dry.vstpreset"], 48000).process(audio("tune")) == pytest.approx(
         0.5 * audio("tune"), abs=1e-3

@@ -11,7 +11,7 @@ from pianobridge.links import Link
 
 RETRY_SECONDS = 0.4
 HUNG_SECONDS = 4.0
-OPENING_SECONDS = 15.0
+OPENING_SECONDS = 60.0
 PLUGIN_OPENING_SECONDS = 120.0
 CRASHES, CRASH_SECONDS = 3, 60.0  # a plugin that crashes this often is given up on
 FAULTS = ("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE")

@@ -83,7 +83,11 @@ class Controls:
 
     @staticmethod
     def _parsed(name: str, text: object) -> Any:
-        if name not in EDITABLE or not isinstance(text, str) or (name, text) == ("input", "-"):
+        if (
+            name not in EDITABLE
+            or not isinstance(text, str)
+            or (name, text.strip()) == ("input", "-")
+        ):
             raise BridgeError(f"{name!r} cannot be set to that from the panel.")
         try:
             return FIELDS[name].metadata["parse"](text) if text else FIELDS[name].default
