@@ -111,10 +111,10 @@ def read_checkpoint(path: Path, recipe: Recipe) -> dict[str, Any]:
     return checkpoint
 
 
-def validation_batches(corpus: Corpus) -> list[dict[str, Tensor]]:
+def validation_batches(corpus: Corpus, count: int) -> list[dict[str, Tensor]]:
     """Held-out recordings where the corpus has some, and otherwise clips never trained on."""
     source = Corpus(recordings=corpus.validation) if corpus.validation else corpus
-    return list(DataLoader(Clips(source, 0.3, seed=2**31), sampler=range(VALIDATION_CLIPS)))
+    return list(DataLoader(Clips(source, 0.3, seed=2**31), sampler=range(count)))
 
 
 def prepared(folder: Path, out: Path) -> Path:
@@ -159,7 +159,8 @@ def train(
     numbers = range(trainer.step * recipe.batch + rank, recipe.steps * recipe.batch, processes)
     clips = Clips(corpus, recipe.recorded, recipe.seed)
     loader = DataLoader(clips, recipe.batch // processes, sampler=numbers, num_workers=workers)
-    validation, recent, since = validation_batches(corpus), [], time.monotonic()
+    checks = max(processes, min(VALIDATION_CLIPS, 2 + every // 4))  # so they never outweigh the run
+    validation, recent, since = validation_batches(corpus, checks), [], time.monotonic()
     for batch in loader:
         recent.append(trainer.learn(batch))
         if trainer.step % every and trainer.step < recipe.steps:

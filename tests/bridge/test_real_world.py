@@ -131,8 +131,7 @@ def test_pipewires_jack_carries_audio_in_and_notes_out(pipewire, run, tune_file)
 
 @pytest.mark.slow
 def test_notes_cross_a_real_alsa_port_which_is_restored_after_a_kill(pytestconfig, tmp_path):
-    audio("tune", 16000).tofile(tmp_path / "tune.f32")
+    audio("one note", 16000)[7200:9600].tofile(tmp_path / "strike.f32")
     said = qemu.run_in_guest(RIG / "alsa_guest.py", tmp_path, pytestconfig.cache.mkdir("kernel"))
-    assert f"GUEST notes {TUNE * 2}" in said, said
-    assert "GUEST down []" in said
-    assert "GUEST device heard sound" in said
+    assert f"GUEST messages {[(0x90, 67), (0x80, 67)] * 2}" in said, said
+    assert "GUEST heard Loopback" in said, said

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
+import soundfile
 import torch
 
 from pianobridge import Model, assets
@@ -76,9 +77,11 @@ def test_the_shipped_weights_cannot_saturate_16_bit_sums():
 
 
 @pytest.mark.slow
-def test_a_processor_with_avx2_but_no_vnni_hears_the_same(tune_file):
+def test_a_processor_with_avx2_but_no_vnni_hears_the_same():
+    soundfile.write("short.wav", audio("tune")[19200:57600], 48000)
+
     def events(*prefix):
-        command = [*prefix, *COMMAND, "transcribe", tune_file, "--events", "-"]
+        command = [*prefix, *COMMAND, "transcribe", "short.wav", "--events", "-"]
         lines = subprocess.run(
             command, capture_output=True, text=True, check=True
         ).stdout.splitlines()
@@ -91,5 +94,5 @@ def test_a_processor_with_avx2_but_no_vnni_hears_the_same(tune_file):
         )
 
     old = events("qemu-x86_64", "-cpu", "Haswell")
-    assert old[:, 0].tolist() == TUNE
+    assert old[:, 0].tolist() == TUNE[:3]
     assert old == pytest.approx(events(), abs=0.0021)

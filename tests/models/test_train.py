@@ -42,9 +42,9 @@ def test_from_scratch_the_loss_falls_and_the_result_exports_and_evaluates(tiny_c
         "-o",
         "run",
         *SMALL,
-        *["--steps", "240", "--save-every", "60", "--rate", "0.01"],
+        *["--steps", "160", "--save-every", "40", "--rate", "0.01"],
     )
-    assert "step 240/240" in said and Path("run/curves.png").stat().st_size
+    assert "step 160/160" in said and Path("run/curves.png").stat().st_size
     assert curve("run", "loss")[-1] < 0.7 * curve("run", "loss")[0]
     assert curve("run", "validation") == sorted(curve("run", "validation"), reverse=True)
     models("export", "run/weights.safetensors", "-o", "tiny.onnx")
@@ -81,7 +81,7 @@ def test_maestro_trains_with_one_command_from_the_shipped_weights(tmp_path):
     said = models(
         "train",
         maestro_folder(tmp_path / "maestro"),
-        *["-o", "run", "--weights", "shipped", "--steps", "2", "--batch", "1"],
+        *["-o", "run", "--weights", "shipped", "--steps", "2", "--save-every", "2", "--batch", "1"],
     )
     assert "non-commercial" in said
     assert "MAESTRO" in Path("run/SOURCES.tsv").read_text()

@@ -71,5 +71,5 @@ def run_in_guest(script, scratch, cache):
         *("-append", "console=ttyS0 quiet panic=-1"),
         *("-virtfs", "local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap"),
         stdin=subprocess.DEVNULL,
-        timeout=600,
+        timeout=300,
     ).decode(errors="replace")

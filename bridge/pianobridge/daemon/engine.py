@@ -25,6 +25,7 @@ from pianobridge.strikes import STUDIO_DELAY
 METER_SECONDS = 0.2
 BEHIND_SECONDS = 0.5  # up to this, the engine catches up for the take's sake; past it, it skips
 DEAF_SECONDS = 0.3  # without audio for this long, no note may stay down
+BITE_SECONDS = 0.024  # of a backlog at a time, so that a starved engine still reports
 REVIEW_SECONDS = 0.2
 
 
@@ -77,7 +78,7 @@ class Engine:
         while self._parent.inbox:
             self._obey(self._parent.inbox.popleft())
         ended = self._header.ended
-        while not self._over and (audio := self._reader.read()):
+        while not self._over and (audio := self._reader.read(BITE_SECONDS)):
             self._hear(*audio)
             if self._header.written <= audio[0] + len(audio[1]) or self._parent.stopping.is_set():
                 break

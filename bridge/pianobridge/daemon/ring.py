@@ -39,7 +39,7 @@ class RingReader:
         self._frames = frames_of(shared, 1)
         self.rate, self._position, self._seconds = 0, 0, seconds
 
-    def read(self) -> tuple[int, np.ndarray] | None:
+    def read(self, most_seconds: float = 1) -> tuple[int, np.ndarray] | None:
         """The position of the next samples, and a view of them as [samples, channels]."""
         header = self._shared.header
         start, written, rate, channels = header.start, header.written, header.rate, header.channels
@@ -53,7 +53,9 @@ class RingReader:
             position = written - 1
         if position >= written:
             return None
-        block = self._frames[position % len(self._frames) :][: written - position]
+        block = self._frames[position % len(self._frames) :][
+            : min(written - position, int(most_seconds * rate))
+        ]
         self._position = position + len(block)
         self._seconds = self._position / rate
         return position, block
