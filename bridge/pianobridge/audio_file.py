@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
+from typing import Any
 
 import av
 import numpy as np
@@ -17,6 +18,8 @@ SUFFIXES = frozenset(
 # Playlist formats are left out: they would make FFmpeg open other files and network addresses.
 CONTAINERS = "wav,w64,aiff,caf,flac,ogg,mp3,mov,aac,matroska,g722"
 BLOCK = 16384
+# Before version 19, which needs Python 3.12, PyAV refuses a file whose tags are not UTF-8.
+LENIENT_TAGS: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 
 def audio_files(folder: Path) -> list[Path]:
@@ -35,7 +38,7 @@ class AudioFile:
                 "ignore_length": str(int(state is Wholeness.UNFINISHED)),
             }
             # The prefix keeps a name such as "http:take.wav" a file's name.
-            self._container = av.open(f"file:{path}", options=options, metadata_errors="ignore")
+            self._container = av.open(f"file:{path}", options=options, **LENIENT_TAGS)
         except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
             raise BridgeError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
         except av.FFmpegError as error:

@@ -47,7 +47,15 @@ def unfinished(size, riff=0):
     return write
 
 
+def with_latin_1_title(path):
+    with soundfile.SoundFile(path, "w", 48000, 1) as file:
+        file.title = "Xtude"
+        file.write(audio("tune"))
+    path.write_bytes(path.read_bytes().replace(b"Xtude", "Étude".encode("latin-1")))
+
+
 FILES = {
+    "titled.wav": with_latin_1_title,
     **{
         f"{subtype}.wav": written(subtype)
         for subtype in ("PCM_U8", "PCM_16", "PCM_32", "FLOAT", "DOUBLE")
