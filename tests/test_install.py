@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from pianobridge_models.notes import read_midi
 from tests.rig.daemon import cli, refusal
 from tests.rig.music import TUNE, audio
 
@@ -39,8 +40,8 @@ def test_an_install_runs_the_demo_and_the_daemon_without_torch(way, tmp_path, pi
     assert not list(tmp_path.glob("venv/lib/*/site-packages/torch"))
     command = (os.path.abspath("venv/bin/pianobridge"),)
 
-    assert "Heard 40 notes" in cli("demo", command=command).stdout
-    assert (tmp_path / "pianobridge-demo.mid").exists()
+    assert cli("demo", command=command).returncode == 0
+    assert len(read_midi(tmp_path / "pianobridge-demo.mid").notes) == 40
     daemon = run("--input", "piano", "--midi-api", "jack", command=command).listening()
     receiver.listen_to("pianobridge:out")
     piano.play(audio("tune"))

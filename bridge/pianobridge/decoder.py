@@ -111,7 +111,7 @@ class Decoder:
             if strike.key in self._held:
                 events.append(self._ended(strike.key, time))
             self._held[strike.key] = time
-            velocity = self.velocities.of(strike.logits, strike.gain_db)
+            velocity = self.velocities.of(strike.logits, strike.gain_db, self._now - strike.time)
             events.append(NoteOn(heads.LOWEST_NOTE + strike.key, velocity, *self._clocks(time)))
         return events
 

@@ -25,9 +25,9 @@ class ModelSettings:
 
     delays: tuple[int, ...]  # frames after which each state output comes back as an input
     hindsight: int  # frames by which the SOUNDED output looks back
-    live_early: float = 0.9  # certainty needed to send a note in the frame it was struck
-    live_late: float = 0.5  # and once it has had time to show itself
-    studio: float = 0.35
+    live_early: float = 0.95  # certainty needed to send a note in the frame it was struck
+    live_late: float = 0.7  # and once it has had time to show itself
+    studio: float = 0.38
     format: int = FORMAT
 
     def to_json(self) -> str:

@@ -10,6 +10,7 @@ from pianobridge.model import ModelSettings
 
 REFRACTORY = 5  # no action repeats a key faster
 SETTLED = 8  # the age by which a note has shown itself
+YOUNGEST = 1.0  # any sooner, and a note's velocity is mostly a guess from the notes before it
 STUDIO_DELAY = 13
 HINT = 0.15  # the certainty from which studio mode starts to watch a key
 NEAR = 3  # ages this close to an estimate speak of the same strike
@@ -59,7 +60,7 @@ class LiveStrikes:
             fresh = min(AGES, int(frame.number - self._last[key] - REFRACTORY + 0.5))
             if fresh > 0:
                 certainty, age = evidence(frame.ages[key].tolist(), 0, fresh)
-                if certainty >= self._needed[round(age)]:
+                if certainty >= self._needed[round(age)] and age >= YOUNGEST:
                     self._last[key] = frame.number - age - 0.5
                     found.append(
                         Strike(key, self._last[key], frame.logits[key].tolist(), frame.gain_db)

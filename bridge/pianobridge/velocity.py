@@ -15,6 +15,9 @@ TONE_WEIGHT, USUAL_TONE = 0.4, 70
 SOFTEST, LOUDEST = 22, 116  # what all but a few notes should lie between
 STRAYS = 0.03  # the share of notes that may lie outside at each end
 MEMORY_NOTES = 400
+# Of a very young note the network hedges towards the level that it expects after the leveller. That
+# would make soft notes louder after loud ones, so it is undone.
+EXPECTED_DB, HEDGING, SURE_HOPS = 6.0, 0.5, 8
 USUAL_DB = 0.0  # at which a mezzo-forte note arrives about 34 dB under full scale
 
 
@@ -29,9 +32,11 @@ class Velocities:
         """How loud a mezzo-forte note arrives, going by the tone of all notes so far."""
         return self._by_tone * DB_PER_VELOCITY
 
-    def of(self, logits: list[float], gain_db: float) -> int:
+    def of(self, logits: list[float], gain_db: float, age_hops: float) -> int:
         tone = 63.5 * (1 + math.tanh(logits[VELOCITY] / 2))
-        loudness = 64 + (logits[LEVEL] * LEVEL_SPAN_DB - gain_db) / DB_PER_VELOCITY
+        levelled_db = logits[LEVEL] * LEVEL_SPAN_DB
+        levelled_db += HEDGING * max(0, 1 - age_hops / SURE_HOPS) * (levelled_db - EXPECTED_DB)
+        loudness = 64 + (levelled_db - gain_db) / DB_PER_VELOCITY
         self._notes += 1
         self._by_tone += (loudness - tone - self._by_tone) / self._notes
         self._believed += (loudness - tone - self._believed) / (MEMORY_NOTES * 2)

@@ -5,9 +5,11 @@ from pianobridge.daemon.child import Parent, settle
 from pianobridge.daemon.messages import Failed, InputOpen
 from pianobridge.daemon.plan import Plan
 from pianobridge.daemon.ring import RingWriter
-from pianobridge.daemon.shared import SLACK_SECONDS, Shared
+from pianobridge.daemon.shared import Shared
 from pianobridge.errors import BridgeError
 from pianobridge.links import Link
+
+SLACK_SECONDS = 0.0015  # for waking the engine and computing a hop
 
 
 def open_source(plan: Plan, links: set[Link], parent: Parent) -> Source:

@@ -16,9 +16,8 @@ from pianobridge.daemon.messages import Change, Finished, Heard, Meter, Notice, 
 from pianobridge.daemon.plan import Plan
 from pianobridge.daemon.ring import RingReader
 from pianobridge.daemon.sender import Sender
-from pianobridge.daemon.shared import SLACK_SECONDS, Shared
+from pianobridge.daemon.shared import Shared
 from pianobridge.model import Model
-from pianobridge.resampler import hops_in
 from pianobridge.spectra import HOP_SECONDS
 from pianobridge.strikes import STUDIO_DELAY
 
@@ -101,6 +100,7 @@ class Engine:
 
     def _hear(self, position: int, block: np.ndarray) -> None:
         began, header, rate = time.perf_counter(), self._header, self._reader.rate
+        arrived = header.written_at - (header.written - position - len(block)) / rate
         if self._plan.duration is not None:
             left = round(self._plan.duration * rate) - position
             self._over, block = left <= len(block), block[: max(0, left)]
@@ -110,9 +110,7 @@ class Engine:
         self._pass_on(now)
         self._peak = max(self._peak, float(np.abs(block).max(initial=0)))
         self._hops += hops
-        if header.paced:  # a hop is late once it has waited, and been worked on, for its own length
-            behind = (now - header.origin - header.spread + SLACK_SECONDS) / HOP_SECONDS - 1
-            self._late_hops += min(hops, max(0, int(behind) - hops_in(position, rate)))
+        self._late_hops += hops * (header.paced and now - arrived > HOP_SECONDS)
         self._busy += now - began
         if now - self._metered_at > METER_SECONDS:
             self._report(now)

@@ -1,5 +1,7 @@
 """The bounded queue of audio: one writer, who never waits, and readers, who may fall behind."""
 
+import time
+
 import numpy as np
 
 from pianobridge.daemon.shared import RING_FLOATS, Shared
@@ -27,6 +29,7 @@ class RingWriter:
             frames[index : index + len(block)] = block
         else:
             frames[index:], frames[: len(block) - room] = block[:room], block[room:]
+        header.written_at = time.perf_counter()
         header.written = self._end = position + len(block)
         if hops_in(self._end, self._rate) != hops_in(position, self._rate):
             self._bell.write()

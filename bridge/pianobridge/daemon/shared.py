@@ -6,7 +6,6 @@ import socket
 from contextlib import suppress
 from multiprocessing.sharedctypes import RawArray, RawValue
 
-SLACK_SECONDS = 0.0015  # allowed for waking the engine and computing a hop
 RING_FLOATS = 2**20  # 11 s of stereo at 48 kHz
 
 
@@ -18,6 +17,7 @@ class Header(ctypes.Structure):
         ("channels", ctypes.c_int64),
         ("start", ctypes.c_int64),  # where the unbroken audio that ends at `written` began
         ("written", ctypes.c_int64),
+        ("written_at", ctypes.c_double),  # on perf_counter
         ("heard_seconds", ctypes.c_double),  # how far the engine has come
         ("kept_seconds", ctypes.c_double),  # and the recorder of audio, if there is one
         ("origin", ctypes.c_double),  # the time on perf_counter at which position 0 arrived
