@@ -14,6 +14,8 @@ from tests.rig.daemon import saved_take, until
 from tests.rig.jack import Piano, Receiver, fluidsynth
 from tests.rig.music import CHORD, SCORES, TUNE, audio
 
+pytestmark = pytest.mark.slow
+
 
 def hold_a_chord(piano, receiver):
     piano.start(audio("held"))

@@ -17,6 +17,7 @@ from tests.rig.daemon import COMMAND, saved_take, until
 from tests.rig.jack import fluidsynth
 from tests.rig.music import TUNE, audio
 
+pytestmark = pytest.mark.slow
 RIG = Path(__file__).parents[1] / "rig"
 
 
@@ -31,7 +32,6 @@ def ardour(script, *arguments):
     )
 
 
-@pytest.mark.slow
 def test_ardour_records_our_port_and_reads_three_hours_without_drift(bridged, piano, tmp_path):
     bridged("--mode", "studio")
     recording = ardour(
@@ -129,7 +129,6 @@ def test_pipewires_jack_carries_audio_in_and_notes_out(pipewire, run, tune_file)
     assert [int(line.split()[2], 16) for line in lines if "note on" in line] == TUNE
 
 
-@pytest.mark.slow
 def test_notes_cross_a_real_alsa_port_which_is_restored_after_a_kill(pytestconfig, tmp_path):
     audio("one note", 16000)[7200:9600].tofile(tmp_path / "strike.f32")
     said = qemu.run_in_guest(RIG / "alsa_guest.py", tmp_path, pytestconfig.cache.mkdir("kernel"))

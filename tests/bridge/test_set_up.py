@@ -125,6 +125,7 @@ def example(page):
     return re.search(r"```python\n(.*?)```", (DOCS / page).read_text(), re.S)[1]
 
 
+@pytest.mark.slow
 def test_the_manuals_pytest_example_passes(jackd, tmp_path):
     (tmp_path / "test_example.py").write_text(example("testing.md"))
     done = subprocess.run(
