@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 import soundfile
@@ -18,6 +19,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, daemons would inherit ignoring it
 
 
 def pytest_addoption(parser):

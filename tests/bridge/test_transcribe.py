@@ -56,11 +56,9 @@ def with_latin_1_title(path):
 
 FILES = {
     "titled.wav": with_latin_1_title,
-    **{
-        f"{subtype}.wav": written(subtype)
-        for subtype in ("PCM_U8", "PCM_16", "PCM_32", "FLOAT", "DOUBLE")
-    },
+    **{f"{subtype}.wav": written(subtype) for subtype in ("PCM_16", "PCM_32", "FLOAT", "DOUBLE")},
     **{f"{rate}.flac": written(rate=rate) for rate in (8000, 44100, 192000)},
+    "PCM_U8.wav": written("PCM_U8", gains=(8,)),  # near full scale, or soft notes are one step high
     "extensible.wav": written("PCM_24", "WAVEX"),
     "large.wav": written(form="RF64"),
     "broadcast.wav": encoded("pcm_s24le", write_bext="1"),
