@@ -16,8 +16,8 @@ from scipy.signal import butter, resample_poly, sosfilt
 
 from pianobridge import Model
 from pianobridge.audio_file import audio_files
-from pianobridge.bulk import decoded
 from pianobridge.decoder import Decoder
+from pianobridge.running import decoded
 from pianobridge.spectra import RATE
 from pianobridge_models import datasets
 from pianobridge_models.data.room import rms

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import end_to_end, private_home
-from pianobridge.bulk import decoded
 from pianobridge.decoder import Decoder
 from pianobridge.model import Model
+from pianobridge.running import decoded
 from pianobridge_models.metrics import SENT, Tally, f1, heard_notes, matches, on_time
 from pianobridge_models.notes import ON, PITCH
 from tests.rig.daemon import Run

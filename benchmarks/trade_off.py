@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from pianobridge import Model, Pedal
-from pianobridge.bulk import decoded
 from pianobridge.decoder import Decoder
+from pianobridge.running import decoded
 from pianobridge.spectra import RATE
 from pianobridge_models import datasets
 from pianobridge_models.metrics import Tally, f1, heard_notes

@@ -14,8 +14,7 @@ from typing import Any
 import numpy as np
 
 from pianobridge.audio_file import AudioFile
-from pianobridge.bulk import decoded
-from pianobridge.decoder import Decoder
+from pianobridge.running import decoded, decoder_for
 from pianobridge.errors import BridgeError
 from pianobridge.events import Event
 from pianobridge.mapping import Mapper
@@ -44,7 +43,7 @@ def transcribe_file(
 
     try:
         with AudioFile(path) as file:
-            decoder = Decoder.of(model.settings, settings)
+            decoder = decoder_for(model, settings)
             (events,) = decoded(blocks(file), file.rate, model, [decoder], settings.tuning)
     except BridgeError as error:
         return error if str(path) in str(error) else BridgeError(f"{path}: {error}")

@@ -1,13 +1,11 @@
 """For a recording that is all there: the Listener's very frames, made many at a time."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
 import numpy as np
 
-from pianobridge.decoder import Decoder
-from pianobridge.events import Event
 from pianobridge.intake import Intake
 from pianobridge.listener import Frame
 from pianobridge.model import Model
@@ -58,21 +56,3 @@ class BulkListener:
                 self._hops += 1
                 frames.append(Frame(self._hops, ages, logits, gain_db))
         return frames
-
-
-def decoded(
-    blocks: Iterable[np.ndarray],
-    rate: int,
-    model: Model,
-    decoders: Sequence[Decoder],
-    tuning_hz: float = 440,
-) -> list[list[Event]]:
-    """Each decoder's events, from one pass of the network."""
-    listener = BulkListener(rate, model, tuning_hz)
-    events: list[list[Event]] = [[] for _ in decoders]
-    for frame in listener.listen(blocks):
-        for decoder, found in zip(decoders, events, strict=True):
-            found += decoder.step(frame)
-    for decoder, found in zip(decoders, events, strict=True):
-        found += decoder.finish(listener.intake.samples / rate)
-    return events

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pianobridge.bulk import decoded
 from pianobridge.decoder import Decoder
 from pianobridge.errors import BridgeError
 from pianobridge.events import NoteOn
-from pianobridge.model import Model
+from pianobridge.model import Model, ModelSettings
+from pianobridge.running import decoded
 
 A4 = 69
 FEWEST_NOTES = 10
@@ -40,6 +40,8 @@ def cents_off(audio: np.ndarray, rate: int, reference_hz: float) -> float:
 def hear(
     audio: np.ndarray, rate: int, model: Model, tuning: float, level: float | None = None
 ) -> tuple[list[NoteOn], float]:
+    if not isinstance(model.settings, ModelSettings):  # a windowed one says nothing of the level
+        return hear(audio, rate, Model(), tuning, level)
     decoder = Decoder(model.settings, "studio", level_db=level)
     (events,) = decoded([audio], rate, model, [decoder], min(470, max(410, tuning)))
     notes = [event for event in events if isinstance(event, NoteOn)]

@@ -10,7 +10,6 @@ from pianobridge.errors import BridgeError
 from pianobridge.events import Event, NoteOff, NoteOn, Pedal
 from pianobridge.listener import Frame
 from pianobridge.model import ModelSettings
-from pianobridge.settings import Settings
 from pianobridge.spectra import HOP_SECONDS
 from pianobridge.strikes import LiveStrikes, Strike, StudioStrikes
 from pianobridge.velocity import Velocities
@@ -50,15 +49,7 @@ class Decoder:
         self._held: dict[int, float] = {}  # key: when it was struck
         self._pedal_down, self._now, self._deaf_until = False, 0.0, 0.0
 
-    @classmethod
-    def of(cls, tuned: ModelSettings, settings: Settings, mode: str | None = None) -> "Decoder":
-        return cls(
-            tuned, mode or settings.mode, settings.sensitivity, settings.pedal, settings.level
-        )
-
     def set_sensitivity(self, sensitivity: float) -> None:
-        if not 0 <= sensitivity <= 1:
-            raise BridgeError(f"A sensitivity of {sensitivity} is not between 0 and 1.")
         self._strikes.tune(self._tuned, sensitivity)
 
     def step(self, frame: Frame) -> list[Event]:

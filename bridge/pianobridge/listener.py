@@ -33,6 +33,10 @@ class Listener:
             self._stream.step()
             yield Frame(self.intake.hops, self._stream.ages, self._stream.logits, gain_db)
 
+    def flush(self) -> Iterator[Frame]:
+        """Nothing is ever held back."""
+        return iter(())
+
     def skip_to(self, sample: int) -> None:
         self.intake.skip_to(sample)
         self._stream.reset()

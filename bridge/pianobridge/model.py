@@ -1,9 +1,13 @@
-"""A model file: an ONNX graph of one streaming step, with its settings inside."""
+"""A model file: an ONNX graph with its settings inside.
+
+Format 1 is one streaming step of the causal network. Format 2 is a windowed network.
+"""
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -12,10 +16,12 @@ from pianobridge import assets
 from pianobridge.errors import BridgeError
 from pianobridge.spectra import BINS, SPECTRA
 from pianobridge.stream import Stream
+from pianobridge.windowed.mel import BANDS
+from pianobridge.windowed.settings import WindowSettings
 
 METADATA_KEY = "pianobridge"
+ABOUT_KEY = "pianobridge.about"  # how it was made; not needed to run it
 FRAMES_AXIS = "frames"
-FORMAT = 1
 MAX_BYTES = 256 * 2**20
 
 
@@ -28,10 +34,7 @@ class ModelSettings:
     live_early: float = 0.95  # certainty needed to send a note in the frame it was struck
     live_late: float = 0.7  # and once it has had time to show itself
     studio: float = 0.38
-    format: int = FORMAT
-
-    def to_json(self) -> str:
-        return json.dumps(asdict(self))
+    format: int = 1
 
 
 class Model:
@@ -48,18 +51,30 @@ class Model:
         self._sessions: dict[int, onnxruntime.InferenceSession] = {}
         try:
             stored = json.loads(self.session(1).get_modelmeta().custom_metadata_map[METADATA_KEY])
-            if stored["format"] > FORMAT:
+            if stored["format"] > WindowSettings.format:
                 raise BridgeError(f"{path} was made by a newer pianobridge. Upgrade to use it.")
-            self.settings = ModelSettings(**stored | {"delays": tuple(stored["delays"])})
-            if not set(self.settings.delays) <= {2**power for power in range(9)}:
-                raise ValueError("delays are powers of two")
-            Stream(self.session(1), self.settings.delays, np.zeros((SPECTRA, BINS), np.float32))
+            self.settings = self._tried(stored)
         except BridgeError:
             raise
         except Exception as error:  # ONNX Runtime's errors have no common base of their own
             raise BridgeError(
                 f"{path} is not a pianobridge model, or is damaged. {cure}"
             ) from error
+
+    def _tried(self, stored: dict[str, Any]) -> ModelSettings | WindowSettings:
+        if stored["format"] == WindowSettings.format:
+            self.session(1).run(["onset"], {"mel": np.zeros((2, BANDS), np.float32)})
+            return WindowSettings(**stored)
+        delays = tuple(stored["delays"])
+        if not set(delays) <= {2**power for power in range(9)}:
+            raise ValueError("delays are powers of two")
+        Stream(self.session(1), delays, np.zeros((SPECTRA, BINS), np.float32))
+        stored["delays"] = delays
+        return ModelSettings(**stored)
+
+    @property
+    def windowed(self) -> bool:
+        return isinstance(self.settings, WindowSettings)
 
     def session(self, frames: int) -> onnxruntime.InferenceSession:
         if frames not in self._sessions:
@@ -79,4 +94,5 @@ class Model:
         return len(self.session(1).get_inputs()[0].shape) == 3
 
     def stream(self, spectra: np.ndarray) -> Stream:
+        assert isinstance(self.settings, ModelSettings)
         return Stream(self.session(math.prod(spectra.shape[:-2])), self.settings.delays, spectra)

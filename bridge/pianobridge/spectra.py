@@ -30,6 +30,11 @@ BANK_PIECES = (0, 144, 208, 240, 264, 284, BINS)
 Array = Any  # numpy.ndarray or torch.Tensor
 
 
+def check_tuning(tuning_hz: float) -> None:
+    if not 410 <= tuning_hz <= 470:
+        raise BridgeError(f"A tuning of {tuning_hz} Hz is not an A4 from 410 to 470 Hz.")
+
+
 def skewed_window(length: int, fall: int, size: int) -> np.ndarray:
     """A slow rise and a quick fall, so that the newest samples count. Ends at `size`."""
     rise = length - fall
@@ -122,8 +127,7 @@ class Spectra:
 
     def tune(self, tuning_hz: float) -> None:
         """Moves the bands to a piano whose A4 is at that frequency."""
-        if not 410 <= tuning_hz <= 470:
-            raise BridgeError(f"A tuning of {tuning_hz} Hz is not an A4 from 410 to 470 Hz.")
+        check_tuning(tuning_hz)
         self._banks = [
             (power[..., bins], self._constant(weights), self.bands[..., rows, bands])
             for power, fft, rows in (

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from operator import mul
 
+from pianobridge.errors import BridgeError
 from pianobridge.heads import AGES, KEYS
 from pianobridge.listener import Frame
 from pianobridge.model import ModelSettings
@@ -26,6 +27,8 @@ class Strike:
 
 def eased(certainty: float, sensitivity: float) -> float:
     """Sensitivity 0.5 leaves a threshold as tuned; 0 and 1 move its odds eightfold."""
+    if not 0 <= sensitivity <= 1:
+        raise BridgeError(f"A sensitivity of {sensitivity} is not between 0 and 1.")
     odds = certainty / (1 - certainty) * 64 ** (0.5 - sensitivity)
     return odds / (1 + odds)
 

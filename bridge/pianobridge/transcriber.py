@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from pianobridge.decoder import Decoder
 from pianobridge.errors import BridgeError
 from pianobridge.events import Event
-from pianobridge.listener import Listener
 from pianobridge.model import Model
+from pianobridge.running import decoder_for, listener_for
+from pianobridge.settings import Settings
 
 
 class Transcriber:
@@ -26,8 +26,10 @@ class Transcriber:
         model: Model | Path | str | None = None,
     ) -> None:
         model = model if isinstance(model, Model) else Model(model)
-        self._listener = Listener(sample_rate, model, tuning)
-        self._decoder = Decoder(model.settings, mode, sensitivity, pedal, level)
+        self._listener = listener_for(model, sample_rate, tuning)
+        self._decoder = decoder_for(
+            model, Settings(mode=mode, sensitivity=sensitivity, pedal=pedal, level=level)
+        )
         self._finished = False
 
     def process(self, samples: np.ndarray) -> list[Event]:
@@ -41,4 +43,6 @@ class Transcriber:
     def finish(self) -> list[Event]:
         """The last events, which end every note that still sounds."""
         self._finished = True
-        return self._decoder.finish(self._listener.intake.samples / self._listener.intake.rate)
+        intake, step = self._listener.intake, self._decoder.step
+        events = [event for frame in self._listener.flush() for event in step(frame)]
+        return events + self._decoder.finish(intake.samples / intake.rate)

@@ -12,7 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from pianobridge.audio_file import AudioFile
-from pianobridge.bulk import decoded
+from pianobridge.running import decoded
 from pianobridge.decoder import Decoder
 from pianobridge.model import Model
 from pianobridge_models.breakdown import Breakdown

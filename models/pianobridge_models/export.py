@@ -1,5 +1,6 @@
 """Weights to a model file: one streaming step in ONNX, with its settings inside."""
 
+import json
 import logging
 import warnings
 from collections.abc import Iterator
@@ -120,7 +121,7 @@ def step_model(network: Network, int8: bool) -> onnx.ModelProto:
         del states["past_0"]  # its difference from the present needs more than 8 bits
         model = quantised(model, calibration_feeds(step, delays, zeros, inputs), states)
     settings = ModelSettings(delays=delays, hindsight=network.shape.hindsight)
-    onnx.helper.set_model_props(model, {METADATA_KEY: settings.to_json()})
+    onnx.helper.set_model_props(model, {METADATA_KEY: json.dumps(vars(settings))})
     return model
 
 

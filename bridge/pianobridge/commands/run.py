@@ -56,7 +56,7 @@ def main(args: Namespace) -> int:
                     if not args.no_browser:
                         panel.open_browser()
                 if log:
-                    writer.do(partial(log_start, log, message, plan.settings.mode))
+                    writer.do(partial(log_start, log, message, message.mode(plan.settings)))
                 if args.ready_file:
                     args.ready_file.write_text(READY)
             elif isinstance(message, Heard):

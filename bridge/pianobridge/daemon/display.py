@@ -22,7 +22,7 @@ BAR = 20
 
 def delay_ms(listening: Listening, settings: Settings, spread: float) -> dict[str, float]:
     """The parts of the time from a strike to its note."""
-    source, studio = listening.input, settings.mode == "studio"
+    source, studio = listening.input, listening.mode(settings) == "studio"
     return {
         "model": 1000 * listening.port.studio_seconds if studio else LIVE_MS,
         "plugins": 1000 * source.plugin_seconds,
@@ -33,11 +33,11 @@ def delay_ms(listening: Listening, settings: Settings, spread: float) -> dict[st
 
 def describe(listening: Listening, settings: Settings, spread: float) -> str:
     source, port = listening.input, listening.port
-    lines = [f"Listening to {source.name} at {source.rate} Hz, in {settings.mode} mode."]
+    lines = [f"Listening to {source.name} at {source.rate} Hz, in {listening.mode(settings)} mode."]
     lines.append(f"MIDI port: {port.name} ({port.api})" if port.name else "No MIDI port.")
     if listening.instrument:
         lines.append(f"Instrument: {listening.instrument.name}")
-    studio, parts = settings.mode == "studio", delay_ms(listening, settings, spread)
+    studio, parts = listening.mode(settings) == "studio", delay_ms(listening, settings, spread)
     total = sum(parts.values())
     detail = " + ".join(f"{name} {ms:.1f}" for name, ms in parts.items() if ms)
     if studio:

@@ -18,8 +18,8 @@ from pianobridge.daemon.ring import RingReader
 from pianobridge.daemon.sender import Sender
 from pianobridge.daemon.shared import Shared
 from pianobridge.model import Model
+from pianobridge.running import constant_delay
 from pianobridge.spectra import HOP_SECONDS
-from pianobridge.strikes import STUDIO_DELAY
 
 METER_SECONDS = 0.2
 BEHIND_SECONDS = 0.5  # up to this, the engine catches up for the take's sake; past it, it skips
@@ -29,10 +29,10 @@ REVIEW_SECONDS = 0.2
 
 
 def ask_for_priority() -> None:
-    """For this thread, and under the audio server's. Most users lack the right, and manage."""
+    """For this thread alone, below the audio server's. Most users lack the right, and manage."""
     if sys.platform == "linux":
         with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
+            os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(1))
     elif sys.platform == "win32":
         ctypes.windll.winmm.timeBeginPeriod(1)  # or a wait for a note's turn ends up to 16 ms late
         ctypes.windll.avrt.AvSetMmThreadCharacteristicsW(
@@ -135,7 +135,8 @@ class Engine:
 
 def main(parent: Parent, plan: Plan, shared: Shared) -> None:
     settings, outlet = plan.settings, None
-    hearing = Hearing(Model(settings.model), settings, shared.header.heard_seconds)
+    model = Model(settings.model)
+    hearing = Hearing(model, settings, shared.header.heard_seconds)
     outputs: list[Callable[[bytes], None]] = [shared.notes.write] if settings.instrument else []
     if not plan.no_port:
         from pianobridge.midi.outlet import Outlet
@@ -146,7 +147,7 @@ def main(parent: Parent, plan: Plan, shared: Shared) -> None:
     parent.wake = shared.bell.write
     settle()
     name, api = (outlet.name, outlet.api) if outlet else (None, None)
-    parent.tell(PortOpen(name, api, STUDIO_DELAY * HOP_SECONDS))
+    parent.tell(PortOpen(name, api, constant_delay(model), model.windowed))
     thread = parent.thread(Engine(parent, plan, shared, hearing, sender).run, "model")
     while thread.is_alive():
         if outlet:

@@ -1,12 +1,14 @@
 """One network feeding two judges: the mode's, for what is sent, and studio's, for the take."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 import numpy as np
 
-from pianobridge.decoder import Decoder
 from pianobridge.events import Event, Gap
-from pianobridge.listener import Listener
 from pianobridge.mapping import Mapper
 from pianobridge.model import Model
+from pianobridge.running import LiveJudge, decoder_for, listener_for
 from pianobridge.settings import Settings
 
 
@@ -22,14 +24,16 @@ class Hearing:
     def __init__(self, model: Model, settings: Settings, seconds: float = 0) -> None:
         """`seconds` is how much audio an earlier engine has heard."""
         self._model, self.settings, self.seconds = model, settings, seconds
-        self._listener = Listener(48000, model, settings.tuning)
+        self._listener = listener_for(model, 48000, settings.tuning)
         self._sent = Route(settings.mode, settings)
         self._routes = [self._sent, *[Route("studio", settings)] * settings.takes]
-        self._decoders: dict[str, Decoder] = {}
+        self._decoders: dict[str, LiveJudge] = {}
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
         """Held notes ring on through a change of expression, and end at any deeper one."""
+        if self._model.windowed:
+            settings = replace(settings, mode="studio")
         old, self.settings = self.settings, settings
         if (old.pedal, old.level, old.tuning) != (settings.pedal, settings.level, settings.tuning):
             self.finish()
@@ -40,7 +44,7 @@ class Hearing:
             self._sent.mode = settings.mode
         self._decoders = {
             route.mode: self._decoders.get(route.mode)
-            or Decoder.of(self._model.settings, settings, route.mode)
+            or decoder_for(self._model, settings, route.mode)
             for route in self._routes
         }
         for decoder in self._decoders.values():
@@ -51,19 +55,18 @@ class Hearing:
     def hear(self, block: np.ndarray, position: int, rate: int) -> int:
         """Returns how many hops that completed."""
         if rate != self._listener.intake.rate:
-            self._listener = Listener(rate, self._model, self.settings.tuning)
+            self._judge(self._listener.flush())
+            self._listener = listener_for(self._model, rate, self.settings.tuning)
         intake = self._listener.intake
         if position != intake.samples:
             self._skip_to(position, position / rate)
         before = intake.hops
-        for frame in self._listener.listen(block):
-            for mode, decoder in self._decoders.items():
-                if events := decoder.step(frame):
-                    self._route(mode, events)
+        self._judge(self._listener.listen(block))
         self.seconds = (position + len(block)) / rate
         return intake.hops - before
 
     def finish(self) -> None:
+        self._judge(self._listener.flush())
         for mode, decoder in self._decoders.items():
             self._route(mode, decoder.finish(self.seconds))
 
@@ -79,11 +82,17 @@ class Hearing:
         return found[0], found[1]
 
     def _skip_to(self, position: int, seconds: float) -> None:
-        self._listener.skip_to(position)
         self.finish()
+        self._listener.skip_to(position)
         for mode, decoder in self._decoders.items():
             decoder.resume(seconds)
             self._route(mode, [Gap(self.seconds, seconds)])
+
+    def _judge(self, frames: Iterable[object]) -> None:
+        for frame in frames:
+            for mode, decoder in self._decoders.items():
+                if events := decoder.step(frame):
+                    self._route(mode, events)
 
     def _route(self, mode: str, events: list[Event]) -> None:
         for route in self._routes:

@@ -21,6 +21,7 @@ class PortOpen:
     name: str | None
     api: str | None
     studio_seconds: float
+    only_studio: bool  # the model is a windowed one
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ class Listening:
     input: InputOpen
     port: PortOpen
     instrument: InstrumentOpen | None = None
+
+    def mode(self, settings: Settings) -> str:
+        return "studio" if self.port.only_studio else settings.mode
 
 
 @dataclass(frozen=True)
