@@ -1,57 +1,44 @@
-"""Transcribes files, one to a core, with a progress bar on a terminal."""
+"""Shares the files of `transcribe` among the cores, with a progress bar on a terminal."""
 
-import multiprocessing
 import os
-import signal
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from functools import cache, partial
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from pianobridge.audio_file import AudioFile
-from pianobridge.running import decoded, decoder_for
+from pianobridge.daemon.child import Child
+from pianobridge.daemon.messages import Failed
 from pianobridge.errors import BridgeError
 from pianobridge.events import Event
-from pianobridge.mapping import Mapper
-from pianobridge.model import Model
+from pianobridge.levels.formats import Notation
 from pianobridge.settings import Settings
 
-load_model = cache(Model)
+Advance = Callable[[float], None]  # is given each further share of a file that is done
+CRASHED = "{}: the process that read it was killed or crashed. Try that file again on its own."
 
 
 @dataclass(frozen=True)
-class Transcription:
-    rate: int
-    events: list[Event]
+class Job:
+    source: Path
+    targets: list[Path]
+    settings: Settings
+    notation: Notation
 
 
-def transcribe_file(
-    path: Path, settings: Settings, advance: Callable[[float], None] = lambda _: None
-) -> Transcription | BridgeError:
-    """`advance` is given each further share of the file that is done."""
-    model = load_model(settings.model)
-
-    def blocks(file: AudioFile) -> Iterator[np.ndarray]:
-        for block in file.blocks():
-            yield block
-            advance(len(block) / file.rate / (file.seconds or 3600))
-
-    try:
-        with AudioFile(path) as file:
-            decoder = decoder_for(model, settings)
-            (events,) = decoded(blocks(file), file.rate, model, [decoder], settings.tuning)
-    except BridgeError as error:
-        return error if str(path) in str(error) else BridgeError(f"{path}: {error}")
-    return Transcription(file.rate, Mapper(settings).map(events))
+@dataclass
+class Outcome:
+    events: list[Event] | None = None
+    about: dict[str, Any] = field(default_factory=dict)  # for the events' start line
+    written: list[Path] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
 
 
 @contextmanager
-def progress_bar(files: int) -> Iterator[Callable[[float], None]]:
+def progress_bar(files: int) -> Iterator[Advance]:
     if not (sys.stderr and sys.stderr.isatty()):
         yield lambda _: None
         return
@@ -68,24 +55,44 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def transcriptions(
-    paths: list[Path], settings: Settings
-) -> Iterator[tuple[Path, Transcription | BridgeError]]:
-    """In the order given. One file's failure is its result, and does not stop the others."""
-    load_model(settings.model)
-    workers = min(cores(), len(paths))
-    with progress_bar(len(paths)) as advance, ExitStack() as stack:
-        if workers < 2:
-            for path in paths:
-                yield path, transcribe_file(path, settings, advance)
-            return
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        ignore: tuple[Any, ...] = (signal.SIGINT, signal.SIG_IGN)
-        pool = stack.enter_context(
-            multiprocessing.get_context("spawn").Pool(workers, signal.signal, ignore)
-        )
-        for path, result in zip(
-            paths, pool.imap(partial(transcribe_file, settings=settings), paths), strict=True
-        ):
-            advance(1)
-            yield path, result
+def outcomes(jobs: list[Job]) -> Iterator[Outcome]:
+    """In the order given. One file's failure is its outcome, and does not stop the others."""
+    with progress_bar(len(jobs)) as advance:
+        if min(cores(), len(jobs)) > 1:
+            yield from shared_out(jobs, advance)
+        else:
+            from pianobridge.job import done  # only a process that works loads the network
+
+            yield from (done(job, advance) for job in jobs)
+
+
+def shared_out(jobs: list[Job], advance: Advance) -> Iterator[Outcome]:
+    waiting, idle = list(range(len(jobs)))[::-1], list[Child]()
+    busy: dict[Child, int] = {}
+    finished: dict[int, Outcome] = {}
+    try:
+        for wanted in range(len(jobs)):
+            while wanted not in finished:
+                while waiting and len(busy) < cores():
+                    child = idle.pop() if idle else Child("pianobridge.job")
+                    busy[child] = waiting.pop()
+                    child.tell(jobs[busy[child]])
+                wait([child.pipe for child in busy])
+                for child in list(busy):
+                    for message in child.messages():
+                        if isinstance(message, Failed):
+                            raise BridgeError(message.text)
+                        if isinstance(message, Outcome):
+                            finished[busy.pop(child)] = message
+                            idle.append(child)
+                            break
+                        if isinstance(message, float):
+                            advance(message)
+                    if child.gone:
+                        child.end()
+                        number = busy.pop(child)
+                        finished[number] = Outcome(problems=[CRASHED.format(jobs[number].source)])
+            yield finished.pop(wanted)
+    finally:
+        for child in (*idle, *busy):
+            child.end()

@@ -7,7 +7,8 @@ from importlib import import_module
 from pathlib import Path
 
 from pianobridge.entry import dispatch, flag
-from pianobridge.parsers import sink_name, switch, within
+from pianobridge.levels.formats import FORMATS
+from pianobridge.parsers import meter, sink_name, switch, within
 from pianobridge.settings import Settings
 
 
@@ -77,6 +78,39 @@ def add_sources(command: argparse.ArgumentParser) -> None:
     )
 
 
+def add_outputs(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "-o",
+        "--out",
+        action="append",
+        metavar="OUT",
+        help=f"a file that ends in .{', .'.join(FORMATS)}, or a folder; repeatable",
+    )
+    command.add_argument(
+        "--format",
+        action="append",
+        choices=FORMATS,
+        help="what to write in a folder, or with no -o (default: mid); repeatable",
+    )
+    command.add_argument("--force", action="store_true", help="overwrite what exists")
+    command.add_argument(
+        "--events",
+        metavar="FILE",
+        help="write JSON lines here (- for standard output), and a .mid only with -o",
+    )
+    score = command.add_argument_group("score")
+    score.add_argument(
+        "--tempo",
+        type=flag(within(20.0, 400.0)),
+        metavar="BPM",
+        help="quarter notes a minute (default: estimated)",
+    )
+    score.add_argument(
+        "--meter", type=flag(meter), metavar="3/4", help="(default: 4/4 or 3/4, estimated)"
+    )
+    add_settings(command, "listening", "expression")
+
+
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="pianobridge", description="Listens to a piano and sends what is played as MIDI."
@@ -113,21 +147,16 @@ def parser() -> argparse.ArgumentParser:
         help="exists for as long as the daemon is listening",
     )
 
-    add = command("transcribe", "turn audio files into .mid files")
+    add = command("transcribe", "turn audio files into notes, piano rolls or scores")
     add.usage = "%(prog)s AUDIO... [-o OUT] [options]"
     add.add_argument(
-        "audio", type=Path, nargs="+", metavar="AUDIO", help="files, or folders of them"
+        "audio",
+        type=Path,
+        nargs="+",
+        metavar="AUDIO",
+        help="files, or folders of them; also a .mid",
     )
-    add.add_argument(
-        "-o", "--out", metavar="OUT", help="a .mid file, or a folder (default: beside each input)"
-    )
-    add.add_argument("--force", action="store_true", help="overwrite what exists")
-    add.add_argument(
-        "--events",
-        metavar="FILE",
-        help="write JSON lines here (- for standard output), and a .mid only with -o",
-    )
-    add_settings(add, "listening", "expression")
+    add_outputs(add)
 
     add = command("devices", "list audio devices and MIDI ports")
     add.add_argument(
@@ -145,10 +174,11 @@ def parser() -> argparse.ArgumentParser:
         help="the .mid to leave (default: a new pianobridge-demo.mid)",
     )
 
-    add = command("takes", "list or delete saved takes")
-    add.usage = "%(prog)s [delete NAME...]"
-    add.add_argument("action", nargs="?", choices=("list", "delete"), default="list")
+    add = command("takes", "list, export or delete saved takes")
+    add.usage = "%(prog)s [delete NAME...] [export NAME... [-o OUT] [options]]"
+    add.add_argument("action", nargs="?", choices=("list", "export", "delete"), default="list")
     add.add_argument("names", nargs="*", metavar="NAME")
+    add_outputs(add)
 
     add = command("calibrate", "listen for half a minute; store level, tuning and velocity range")
     add_settings(add, "audio", "listening")

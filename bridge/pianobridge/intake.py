@@ -15,6 +15,10 @@ MAX_CHANNELS = 64
 OFFSET_HOPS = 250  # over which the input's DC offset is averaged
 
 
+class UnusableAudio(BridgeError):
+    """Whoever knows where the samples came from can add that."""
+
+
 def as_columns(samples: np.ndarray) -> np.ndarray:
     """[samples, channels] of float32, with integers scaled from their full range."""
     samples = np.asarray(samples)
@@ -25,7 +29,7 @@ def as_columns(samples: np.ndarray) -> np.ndarray:
         or not 1 <= samples.shape[1] <= MAX_CHANNELS
         or samples.dtype.kind not in "fiu"
     ):
-        raise BridgeError(
+        raise UnusableAudio(
             f"Audio of shape {samples.shape} and type {samples.dtype} cannot be used. Give real "
             f"numbers as [samples] or [samples, channels], with at most {MAX_CHANNELS} channels."
         )
@@ -40,7 +44,7 @@ class Intake:
 
     def __init__(self, sample_rate: float) -> None:
         if not MIN_RATE <= sample_rate <= MAX_RATE:
-            raise BridgeError(
+            raise UnusableAudio(
                 f"A sample rate of {sample_rate} Hz is outside {MIN_RATE} to {MAX_RATE} Hz. "
                 "Resample the audio."
             )

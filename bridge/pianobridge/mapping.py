@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from pianobridge.events import Event, NoteOff, NoteOn, Pedal
+from pianobridge.hands import Hands
 from pianobridge.settings import Settings
 
 
@@ -19,6 +20,7 @@ class Mapper:
     def __init__(self, settings: Settings) -> None:
         self._held: dict[int, tuple[int, int]] = {}  # key: (note, channel)
         self._pedalled: list[int] = []
+        self._hands = Hands()
         self.configure(settings)
 
     def configure(self, settings: Settings) -> None:
@@ -33,8 +35,8 @@ class Mapper:
                 mapped += self._ended(event.note, event)
             elif isinstance(event, Pedal):
                 if event.down:
-                    low = self._channel(0) if self._settings.split else self._settings.midi_channel
-                    self._pedalled = sorted({self._settings.midi_channel, low})
+                    low = self._channel(bool(self._settings.split or self._settings.hands))
+                    self._pedalled = sorted({self._channel(False), low})
                 mapped += [replace(event, channel=channel) for channel in self._pedalled]
                 self._pedalled *= event.down
             else:
@@ -46,18 +48,24 @@ class Mapper:
         ends: list[Event] = [NoteOff(key, seconds, seconds) for key in self._held]
         return self.map([*ends, Pedal(False, seconds, seconds)])
 
-    def _channel(self, key: int) -> int:
-        settings = self._settings
-        return settings.split_channel if key < (settings.split or 0) else settings.midi_channel
+    def _channel(self, lower: bool) -> int:
+        return self._settings.split_channel if lower else self._settings.midi_channel
+
+    def _is_lower(self, event: NoteOn) -> bool:
+        if self._settings.hands:
+            return self._hands.is_left(event.note, event.time)
+        return event.note < (self._settings.split or 0)
 
     def _started(self, event: NoteOn) -> list[Event]:
         low, high = self._settings.key_range
-        note, channel = event.note + self._settings.transpose, self._channel(event.note)
+        note, channel = event.note + self._settings.transpose, self._channel(self._is_lower(event))
         if not (low <= event.note <= high and 0 <= note <= 127):
             return []
         # After a change of transposition, another key may still be holding this very note.
-        ended = [key for key, target in self._held.items() if target == (note, channel)]
-        events = self._ended(ended[0], event) if ended else []
+        ended = [
+            key for key, to in self._held.items() if to == (note, channel) or key == event.note
+        ]
+        events = [end for key in ended for end in self._ended(key, event)]
         self._held[event.note] = note, channel
         return [
             *events,

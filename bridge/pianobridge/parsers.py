@@ -56,6 +56,12 @@ def span(each: Callable[[str], int]) -> Callable[[str], tuple[int, int]]:
     return pair
 
 
+def meter(text: str) -> tuple[int, int]:
+    if not (parts := re.fullmatch(r"([1-9]|1[0-6])/(2|4|8|16)", text.strip())):
+        raise ValueError(f"{text!r} is not a time signature such as 4/4, 3/4 or 6/8")
+    return int(parts[1]), int(parts[2])
+
+
 def channel_list(text: str) -> tuple[int, ...]:
     channels = tuple(map(within(1, 256), text.split(",")))
     if len(channels) > 8:

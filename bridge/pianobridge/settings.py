@@ -106,6 +106,13 @@ class Settings:
     split: int | None = setting(
         None, parsers.note, "expression", "NOTE", "keys below it go to the split channel"
     )
+    hands: bool = setting(
+        False,
+        parsers.switch,
+        "expression",
+        "",
+        "the left hand goes to the split channel, wherever it plays",
+    )
     split_channel: int = setting(2, within(1, 16), "expression", "1..16", "(default: 2)")
     velocity_curve: float = setting(
         0.0, within(-2.0, 2.0), "expression", "-2..2", "above 0 plays louder, below 0 softer"

@@ -17,6 +17,7 @@ expressions = st.builds(
     Settings,
     transpose=st.sampled_from([0, 4, 7, -48, 48]),
     split=st.sampled_from([None, 62]),
+    hands=st.booleans(),
     midi_channel=st.integers(1, 3),
     key_range=st.sampled_from([(21, 108), (60, 70)]),
     mode=st.sampled_from(["live", "studio"]),

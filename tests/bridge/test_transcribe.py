@@ -8,16 +8,23 @@ from pathlib import Path
 import av
 import numpy as np
 import onnx
+import psutil
 import pytest
 import soundfile
 from scipy.signal import resample_poly
 
 from pianobridge import BridgeError, Model, assets
-from pianobridge.batch import transcribe_file
+from pianobridge.batch import Job
+from pianobridge.job import done
+from pianobridge.levels.formats import Notation
 from pianobridge.settings import Settings
 from pianobridge_models.notes import read_midi
-from tests.rig.daemon import COMMAND, cli, note_ons, refusal
+from tests.rig.daemon import COMMAND, cli, note_ons, refusal, running, until
 from tests.rig.music import TUNE, audio, struck, transcribe
+
+
+def transcribe_file(path, settings):
+    return done(Job(path, [], settings, Notation()))
 
 
 def encoded(codec, **options):
@@ -97,7 +104,7 @@ def test_a_cut_off_file_is_an_error(name, tmp_path):
     path = tmp_path / name
     FILES[name](path)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    assert "cut off" in str(transcribe_file(path, Settings()))
+    assert "cut off" in transcribe_file(path, Settings()).problems[0]
 
 
 def test_the_command_gives_the_apis_notes_and_never_overwrites_unasked(tune_file, tmp_path, model):
@@ -192,3 +199,20 @@ def test_a_wrong_model_file_is_explained(tune_file, tmp_path):
             Model(name)
     assert "export" in refusal("transcribe", tune_file, "-o", "x.mid", "--model", tune_file)
     assert "export" in refusal("run", "--input-file", tune_file, "--no-port", "--model", "cut.onnx")
+
+
+def test_a_worker_that_is_killed_costs_only_its_own_file(tune_file):
+    os.mkfifo("a.wav")  # whoever opens it waits for ever
+    for name in "bcd":
+        shutil.copy(tune_file, f"{name}.wav")
+    command = [*COMMAND, "transcribe", "a.wav", "b.wav", "c.wav", "d.wav"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        until(Path("d.mid").exists, 60)
+        family = psutil.Process(process.pid).children()
+        for child in family:
+            if Path(f"/proc/{child.pid}/wchan").read_text() in ("wait_for_partner", "fifo_open"):
+                child.kill()
+        said = process.communicate(timeout=30)[1]
+    assert process.returncode == 1 and "a.wav" in said and "killed" in said
+    assert sorted(path.stem for path in Path().glob("*.mid")) == ["b", "c", "d"]
+    until(lambda: not any(map(running, family)))

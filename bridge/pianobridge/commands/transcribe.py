@@ -5,97 +5,93 @@ from argparse import Namespace
 from pathlib import Path
 
 from pianobridge.audio_file import audio_files
-from pianobridge.batch import Transcription, transcriptions
+from pianobridge.batch import Job, outcomes
 from pianobridge.commands.options import settings_from
 from pianobridge.errors import BridgeError
 from pianobridge.event_log import EventLog
-from pianobridge.files import replacing
-from pianobridge.midi.file import MidiTrack, in_time_order
-from pianobridge.midi.reading import SUFFIXES
+from pianobridge.events import NoteOn
+from pianobridge.levels.formats import FORMATS, SUFFIXES, Notation, check_installed
 
 
-def targets(inputs: list[Path], out: str | None) -> list[tuple[Path, Path]]:
-    """Each audio file and its .mid. An input folder's layout is kept under the output folder."""
-    found = []
+def sources(inputs: list[Path]) -> dict[Path, Path]:
+    """Each file, and where it goes under an output folder: an input folder's layout is kept."""
+    found: dict[Path, Path] = {}
     for path in inputs:
         files = audio_files(path) if path.is_dir() else [path]
         if not files:
             raise BridgeError(f"There are no audio files in {path}. Check the path.")
-        found += [
-            (file, file.relative_to(path if path.is_dir() else path.parent)) for file in files
-        ]
-    if out is None:
-        return [(file, file.with_suffix(".mid")) for file, _ in found]
-    folder = Path(out)
-    if folder.is_dir() or not folder.suffix or out.endswith(("/", "\\")):
-        return [(file, folder / relative.with_suffix(".mid")) for file, relative in found]
-    if folder.suffix.lower() not in SUFFIXES:
-        raise BridgeError(
-            f"Cannot write {out}. Give -o a .mid file, or a folder with a / at its end."
-        )
-    if len(found) > 1:
-        raise BridgeError(f"{len(found)} recordings cannot all go to {out}. Give -o a folder.")
-    return [(found[0][0], folder)]
+        found |= {file: file.relative_to(path if path.is_dir() else path.parent) for file in files}
+    return found
 
 
-def save(result: Transcription, target: Path) -> int:
-    track = MidiTrack()
-    track.add(in_time_order(result.events))
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with replacing(target) as file:
-            file.write(track.contents())
-    except OSError as error:
-        raise BridgeError(
-            f"Cannot write {target}: {error.strerror}. Choose another place with -o."
-        ) from error
-    return track.notes
+def targets(found: dict[Path, Path], out: str | None, formats: list[str]) -> dict[Path, list[Path]]:
+    """What one -o, or none, asks for."""
+    if out is not None:
+        place = Path(out)
+        if place.is_dir() or not place.suffix or out.endswith(("/", "\\")):
+            found = {file: place / relative for file, relative in found.items()}
+        elif place.suffix.lower() not in SUFFIXES:
+            raise BridgeError(
+                f"Cannot write {out}. Give -o a file that ends in .{', .'.join(FORMATS)}, "
+                "or a folder with a / at its end."
+            )
+        elif len(found) > 1:
+            raise BridgeError(f"{len(found)} recordings cannot all go to {out}. Give -o a folder.")
+        else:
+            return {file: [place] for file in found}
+    return {
+        file: [(file if out is None else place).with_suffix(f".{name}") for name in formats]
+        for file, place in found.items()
+    }
+
+
+def obstacle(source: Path, target: Path, force: bool, claimed: dict[Path, Path]) -> str | None:
+    if (other := claimed.setdefault(target.resolve(), source)) != source:
+        return f"{source} and {other} would both become {target}. Give one its own -o."
+    if target.resolve() == source.resolve():
+        return f"{target} is the input itself. Choose another -o or --format."
+    if target.exists() and not force:
+        return f"{target} already exists. Add --force to overwrite it, or choose another -o."
+    return None
 
 
 def main(args: Namespace) -> int:
-    settings = settings_from(args, stored=False, mode="studio")
-    to_midi, failures = args.out is not None or not args.events, 0
-    jobs: dict[Path, Path] = {}
-    claimed: dict[Path, Path] = {}
-
-    def complain(problem: object) -> None:
-        nonlocal failures
-        failures += 1
-        print(f"pianobridge: {problem}", file=sys.stderr)
-
-    for source, target in dict(targets(args.audio, args.out)).items():
-        if to_midi and claimed.setdefault(target.resolve(), source) != source:
-            complain(
-                f"{source} and {claimed[target.resolve()]} would both become {target}. "
-                "Give one its own -o."
-            )
-        elif (
-            to_midi and target.exists() and (not args.force or target.resolve() == source.resolve())
-        ):
-            complain(f"{target} already exists. Add --force to overwrite it, or choose another -o.")
+    settings, found = settings_from(args, stored=False, mode="studio"), sources(args.audio)
+    outs = args.out or [None] * bool(args.format or not args.events)
+    asked = [targets(found, out, args.format or ["mid"]) for out in outs]
+    jobs, problems, claimed = [], [], dict[Path, Path]()
+    for source in found:
+        wanted = list(dict.fromkeys(target for each in asked for target in each[source]))
+        for target in wanted:
+            check_installed(target.suffix)
+        if obstacles := [
+            text for t in wanted if (text := obstacle(source, t, args.force, claimed))
+        ]:
+            problems += obstacles
         else:
-            jobs[source] = target
-    if args.events and Path(args.events).resolve() in {
-        path.resolve() for job in jobs.items() for path in job
-    }:
+            jobs.append(Job(source, wanted, settings, Notation(args.tempo, args.meter)))
+    if args.events and Path(args.events).resolve() in {*claimed, *map(Path.resolve, found)}:
         raise BridgeError(
-            f"{args.events} is an input or a .mid of this command. Give --events another file."
+            f"{args.events} is an input or an output of this command. Give --events another file."
         )
+    failed = complain(problems)
     log = jobs and args.events and EventLog(args.events, replace_log=False, force=args.force)
-    for source, result in transcriptions(list(jobs), settings):
-        try:
-            if isinstance(result, BridgeError):
-                raise result
-            if to_midi:
-                notes = save(result, jobs[source])
-                print(
-                    f"{jobs[source]}: {notes} notes",
-                    file=sys.stderr if args.events == "-" else sys.stdout,
-                    flush=True,
-                )
-            if log:
-                log.start(str(source), None, sample_rate=result.rate, mode=settings.mode)
-                log.add(result.events)
-        except BridgeError as error:
-            complain(error)
-    return int(failures > 0)
+    for outcome, job in zip(outcomes(jobs), jobs, strict=True):
+        failed |= complain(outcome.problems)
+        for target in outcome.written:
+            notes = sum(isinstance(event, NoteOn) for event in outcome.events or ())
+            print(
+                f"{target}: {notes} notes",
+                file=sys.stderr if args.events == "-" else sys.stdout,
+                flush=True,
+            )
+        if log and outcome.events is not None:
+            log.start(str(job.source), None, **outcome.about)
+            log.add(outcome.events)
+    return int(failed)
+
+
+def complain(problems: list[str]) -> bool:
+    for problem in problems:
+        print(f"pianobridge: {problem}", file=sys.stderr)
+    return bool(problems)

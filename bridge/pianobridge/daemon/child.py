@@ -32,6 +32,7 @@ class Child:
     """Runs `main(parent, *arguments)` of a module, in a fresh interpreter."""
 
     def __init__(self, module: str, *arguments: Any) -> None:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"  # or its idle threads spin on every core
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self.process = context.Process(target=run, args=(module, theirs, arguments), daemon=True)

@@ -1,6 +1,5 @@
 """Starts the other processes, replaces those that fail, and passes on what they say."""
 
-import os
 import signal
 import time
 from collections.abc import Iterator
@@ -67,7 +66,6 @@ class Supervisor:
         self._unended: dict[tuple[int, int], NoteOff | Pedal] = {}
 
     def __enter__(self) -> "Supervisor":
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
         # A hang-up that nohup has told us to ignore stays ignored.
         wanted = [
             n for n in STOP_SIGNALS if n.name != "SIGHUP" or signal.getsignal(n) != signal.SIG_IGN

@@ -1,0 +1,1 @@
+"""What a performance can be written as: frames, notes, hands and a score."""
