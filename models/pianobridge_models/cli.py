@@ -7,8 +7,9 @@ from dataclasses import fields
 from pathlib import Path
 
 from pianobridge.entry import dispatch, flag
+from pianobridge.errors import BridgeError
 from pianobridge.parsers import within
-from pianobridge_models.recipe import Recipe
+from pianobridge_models.recipe import RATES, Recipe
 
 
 def prepare(args: argparse.Namespace) -> None:
@@ -21,6 +22,10 @@ def prepare(args: argparse.Namespace) -> None:
 def train(args: argparse.Namespace) -> None:
     from pianobridge_models.train import train
 
+    for option, network in (("width", "causal"), ("regression", "onsets-frames")):
+        if getattr(args, option) and args.network != network:
+            raise BridgeError(f"--{option} is only for --network {network}. Leave it out.")
+    args.rate = vars(args).get("rate", RATES[args.network])
     recipe = Recipe(**{field.name: getattr(args, field.name) for field in fields(Recipe)})
     train(args.corpora, args.out, recipe, args.weights, args.workers, args.save_every)
 
@@ -28,7 +33,7 @@ def train(args: argparse.Namespace) -> None:
 def export(args: argparse.Namespace) -> None:
     from pianobridge_models.export import export
 
-    export(args.weights, args.out, int8=not args.float, force=args.force)
+    export(args.weights, args.out, int8=not args.float, force=args.force, stages=args.stages)
     print(f"Wrote {args.out}")
 
 
@@ -43,6 +48,12 @@ def evaluate(args: argparse.Namespace) -> None:
         args.errors,
         args.json,
     )
+
+
+def compare(args: argparse.Namespace) -> None:
+    from pianobridge_models.compare import compare
+
+    compare(args.folder, args.models)
 
 
 def parser() -> argparse.ArgumentParser:
@@ -95,6 +106,14 @@ def parser() -> argparse.ArgumentParser:
         help="prepared folders, or MAESTRO as it unpacks",
     )
     add.add_argument("-o", "--out", type=Path, required=True, help="the run's folder")
+    add.add_argument(
+        "--network", choices=RATES, default=Recipe.network, help="ours, or one of the paper's"
+    )
+    add.add_argument(
+        "--regression",
+        action="store_true",
+        help="onsets-frames also learns how far each onset and offset is",
+    )
     add.add_argument("--weights", type=Path, help="start from this file, or from `shipped`")
     add.add_argument(
         "--width",
@@ -110,10 +129,13 @@ def parser() -> argparse.ArgumentParser:
         "--batch",
         type=flag(within(1, 4096)),
         default=Recipe.batch,
-        help="clips of 4 s a step, over all processes",
+        help="clips a step, over all processes",
     )
     add.add_argument(
-        "--rate", type=flag(within(0.0, 1.0)), default=Recipe.rate, help="the peak learning rate"
+        "--rate",
+        type=flag(within(0.0, 1.0)),
+        default=argparse.SUPPRESS,
+        help="the peak learning rate (default: the network's own)",
     )
     add.add_argument(
         "--cooling",
@@ -159,6 +181,13 @@ def parser() -> argparse.ArgumentParser:
     add.add_argument("weights", type=Path)
     add.add_argument("-o", "--out", type=Path, default=Path("model.onnx"))
     add.add_argument("--float", action="store_true", help="do not quantise")
+    add.add_argument(
+        "--stages",
+        type=int,
+        choices=(1, 2, 3),
+        default=3,
+        help="how many of Onsets & Velocities' onset stages to keep",
+    )
     add.add_argument("--force", action="store_true", help="overwrite the output")
 
     add = commands.add_parser("evaluate", help="score a model on recordings with true MIDI")
@@ -173,6 +202,13 @@ def parser() -> argparse.ArgumentParser:
         help="also break errors down by register, velocity and kind",
     )
     add.add_argument("--json", action="store_true", help="print JSON instead of tables")
+
+    add = commands.add_parser(
+        "compare", help="print the paper's tables for the shipped model and others"
+    )
+    add.set_defaults(command=compare)
+    add.add_argument("folder", type=Path, metavar="FOLDER", help="recordings with true MIDI")
+    add.add_argument("models", type=Path, nargs="*", metavar="MODEL", help="files from `export`")
     return top
 
 

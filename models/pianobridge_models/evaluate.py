@@ -1,6 +1,7 @@
 """Scores a model on recordings with true MIDI, through the engine that ships."""
 
 import json
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from pianobridge.audio_file import AudioFile
-from pianobridge.running import decoded
-from pianobridge.decoder import Decoder
 from pianobridge.model import Model
+from pianobridge.running import decoded, decoder_for
+from pianobridge.settings import Settings
 from pianobridge_models.breakdown import Breakdown
 from pianobridge_models.datasets import test_pairs
 from pianobridge_models.metrics import Tally, heard_notes
@@ -28,10 +29,16 @@ HEADINGS = {
 
 
 def evaluate(
-    folder: Path, model: Model, modes: Sequence[str], sensitivity: float = 0.5
+    folder: Path,
+    model: Model,
+    modes: Sequence[str],
+    sensitivity: float = 0.5,
+    as_if_live: bool = False,
 ) -> list[dict[str, Any]]:
     """A row of figures for each mode."""
+    modes = ["studio"] if model.windowed else modes
     tallies, console = [(Tally(), Breakdown()) for _ in modes], Console(stderr=True)
+    seconds = busy = 0.0
     for pair in track(
         test_pairs(folder),
         "Scoring",
@@ -40,9 +47,11 @@ def evaluate(
         disable=not console.is_terminal,
     ):
         truth = read_midi(pair.midi).notes
-        decoders = [Decoder(model.settings, mode, sensitivity, "ring") for mode in modes]
+        decoders = [decoder_for(model, Settings(sensitivity=sensitivity), mode) for mode in modes]
         with AudioFile(pair.audio) as file:
-            results = decoded(file.blocks(), file.rate, model, decoders)
+            began = time.process_time()
+            results = decoded(file.blocks(), file.rate, model, decoders, as_if_live=as_if_live)
+            seconds, busy = seconds + file.seconds, busy + time.process_time() - began
         for (tally, breakdown), heard in zip(tallies, map(heard_notes, results), strict=True):
             breakdown.add(truth, heard, tally.add(truth, heard))
     return [
@@ -50,23 +59,27 @@ def evaluate(
             "set": folder.resolve().name,
             "mode": mode,
             **tally.figures(),
+            "cpu": 100 * busy / (seconds or 1),
             "errors": breakdown.figures(),
         }
         for mode, (tally, breakdown) in zip(modes, tallies, strict=True)
     ]
 
 
-def print_table(title: str, rows: dict[str, dict[str, Any]]) -> None:
-    columns = [key for key in HEADINGS if any(key in row for row in rows.values())]
+def cell(value: float | str) -> Text:
+    return Text(f"{value:.1f}" if isinstance(value, float) else str(value))
+
+
+def print_table(
+    title: str, rows: dict[str, dict[str, Any]], headings: dict[str, str] = HEADINGS
+) -> None:
+    columns = [key for key in headings if any(key in row for row in rows.values())]
     table = Table(box=box.MARKDOWN)
     table.add_column(Text(title))
     for key in columns:
-        table.add_column(HEADINGS[key], justify="right")
+        table.add_column(headings[key], justify="right")
     for name, row in rows.items():
-        table.add_row(
-            Text(name),
-            *(f"{row[key]:.{int(key != 'notes')}f}" if key in row else "" for key in columns),
-        )
+        table.add_row(Text(name), *(cell(row.get(key, "")) for key in columns))
     Console(width=200).print(table)
 
 

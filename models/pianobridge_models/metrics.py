@@ -8,8 +8,9 @@ import numpy as np
 from mir_eval import transcription, transcription_velocity
 from mir_eval.util import match_events, midi_to_hz
 
-from pianobridge.events import Event, NoteOff, NoteOn
+from pianobridge.events import Event
 from pianobridge.heads import KEYS, LOWEST_NOTE
+from pianobridge.levels.notes import paired
 from pianobridge_models.notes import OFF, ON, PITCH, VEL
 
 SENT = 5  # heard notes have the columns of true ones, and this one more
@@ -19,21 +20,7 @@ FRAME = 0.01
 
 
 def heard_notes(events: Iterable[Event]) -> np.ndarray:
-    rows, sounding = [], {}
-    for event in events:
-        if isinstance(event, NoteOn):
-            sounding[event.note] = [
-                event.time,
-                np.inf,
-                np.inf,
-                event.note,
-                event.velocity,
-                event.sent,
-            ]
-            rows.append(sounding[event.note])
-        elif isinstance(event, NoteOff):
-            row = sounding.pop(event.note)
-            row[1] = row[OFF] = max(event.time, row[ON] + 1e-3)
+    rows = [(n.on.time, n.end, n.end, n.on.note, n.on.velocity, n.on.sent) for n in paired(events)]
     return np.array(rows).reshape(-1, 6)
 
 
@@ -49,6 +36,12 @@ def matches(truth: np.ndarray, heard: np.ndarray, times: np.ndarray, window: flo
 def on_time(truth: np.ndarray, heard: np.ndarray) -> int:
     early, late = ON_TIME
     return len(matches(truth, heard, heard[:, SENT] - (early + late) / 2, (late - early) / 2))
+
+
+def substituted(truth: np.ndarray, heard: np.ndarray, pairs: np.ndarray) -> int:
+    """How many missed notes have a false one, on another key, at the same moment."""
+    missed, false = np.delete(truth[:, ON], pairs[:, 0]), np.delete(heard[:, ON], pairs[:, 1])
+    return len(match_events(missed, false, TOLERANCE))
 
 
 def roll(notes: np.ndarray, frames: int) -> np.ndarray:
@@ -81,6 +74,7 @@ class Tally:
             true=len(truth), heard=len(heard), right=len(pairs), on_time=on_time(truth, heard),
             true_frames=int(true_roll.sum()), heard_frames=int(heard_roll.sum()),
             right_frames=int((true_roll & heard_roll).sum()),
+            substituted=substituted(truth, heard, pairs),
         )  # fmt: skip
         if len(pairs):
             true_notes, notes = as_mir_eval(truth), as_mir_eval(heard)
@@ -95,7 +89,13 @@ class Tally:
     def figures(self) -> dict[str, float]:
         n = self.counts
         delays: Sequence[float] = self.delays or [0]
-        return {
+        errors = {
+            "deletions": n["true"] - n["right"] - n["substituted"],
+            "insertions": n["heard"] - n["right"] - n["substituted"],
+            "substitutions": n["substituted"],
+        }
+        errors["error_rate"] = sum(errors.values())
+        return {name: 100 * count / max(1, n["true"]) for name, count in errors.items()} | {
             "notes": n["true"],
             "precision": 100 * n["right"] / max(1, n["heard"]),
             "recall": 100 * n["right"] / max(1, n["true"]),

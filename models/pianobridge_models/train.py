@@ -1,6 +1,5 @@
 """The training loop. Started by torchrun or `accelerate launch`, it runs as several processes."""
 
-import copy
 import csv
 import time
 from dataclasses import asdict
@@ -9,7 +8,6 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator
-from torch import Tensor
 from torch.utils.data import DataLoader
 
 from pianobridge.errors import BridgeError
@@ -17,81 +15,30 @@ from pianobridge.files import replacing
 from pianobridge_models.data.clips import Clips
 from pianobridge_models.data.corpus import Corpus, load_corpus
 from pianobridge_models.datasets import maestro_table
-from pianobridge_models.features import clip_spectra
-from pianobridge_models.losses import NAMES, losses
-from pianobridge_models.machine import has_bfloat16, keep_freed_memory
-from pianobridge_models.network import Network, Shape
+from pianobridge_models.machine import keep_freed_memory
 from pianobridge_models.prepare.sources import add_sources
 from pianobridge_models.prepare.writer import read_sources, write_sources
 from pianobridge_models.recipe import Recipe
-from pianobridge_models.weights import grown, load_weights, save_weights
+from pianobridge_models.systems.base import System
+from pianobridge_models.trainer import Examples, Trainer
+from pianobridge_models.weights import SYSTEMS, load_weights, save_weights
 
 VALIDATION_CLIPS = 48
 
 
-class Trainer:
-    def __init__(self, network: Network, recipe: Recipe, accelerator: Accelerator) -> None:
-        self.recipe, self.accelerator, self.step = recipe, accelerator, 0
-        self.network = network.to(accelerator.device)
-        self.average = copy.deepcopy(self.network)
-        self.shared = accelerator.prepare(self.network)
-        named = dict(network.named_parameters())
-        matrices = [
-            named.pop(n)
-            for n in list(named)
-            if n.endswith(("up.weight", "down.weight", "gather.weight"))
-        ]
-        self.muon = torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
-        self.adam = torch.optim.AdamW(named.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
-
-    def losses(self, network: torch.nn.Module, clips: dict[str, Tensor]) -> Tensor:
-        device = self.accelerator.device
-        clips = {name: value.to(device, non_blocking=True) for name, value in clips.items()}
-        spectra = clip_spectra(clips.pop("audio"), clips["gain_db"])
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device.type)):
-            logits = network(spectra, self.recipe.stride)
-        return losses(logits, clips, self.recipe.stride)
-
-    def learn(self, clips: dict[str, Tensor]) -> Tensor:
-        parts = self.losses(self.shared, clips)
-        self.accelerator.backward(parts.sum())
-        if torch.nn.utils.clip_grad_norm_(self.network.parameters(), 5.0).isfinite():
-            for optimiser, share in ((self.muon, 1.0), (self.adam, 0.6)):
-                optimiser.param_groups[0]["lr"] = share * self.recipe.rate_at(self.step)
-                optimiser.step()
-        self.network.zero_grad()
-        self.step += 1
-        with torch.no_grad():
-            for mean, value in zip(
-                self.average.parameters(), self.network.parameters(), strict=True
-            ):
-                mean.lerp_(value, max(0.003, 10 / (self.step + 10)))
-        return parts.detach()
-
-    @torch.no_grad()
-    def validate(self, batches: list[dict[str, Tensor]]) -> Tensor:
-        mine = batches[self.accelerator.process_index :: self.accelerator.num_processes]
-        total = torch.stack([self.losses(self.average, batch) for batch in mine]).sum(0)
-        return self.accelerator.reduce(total, "sum") / len(batches)
-
-    def parts(self) -> dict[str, Any]:
-        return {
-            "network": self.network,
-            "average": self.average,
-            "muon": self.muon,
-            "adam": self.adam,
-        }
-
-
-def starting_network(recipe: Recipe, weights: Path | None, checkpoint: dict[str, Any]) -> Network:
+def starting_network(recipe: Recipe, weights: Path | None, checkpoint: dict[str, Any]) -> System:
     torch.manual_seed(recipe.seed)
+    system = SYSTEMS[recipe.network]
     if checkpoint:
-        return Network(Shape(**checkpoint["shape"]))
-    if weights is None:
-        return Network(Shape(recipe.width or Shape.width))
-    start = load_weights(weights)
-    shape = Shape(recipe.width or start.shape.width)
-    return start if shape == start.shape else grown(start, shape)
+        network = system.of_shape(checkpoint["shape"])
+        network.budget.update(checkpoint.get("budget", {}))
+        return network
+    earlier = load_weights(weights) if weights else None
+    if earlier and not isinstance(earlier, system):
+        raise BridgeError(f"{weights} is another network. Add --network {earlier.NAME}.")
+    network = system.begun(recipe, earlier)
+    network.budget = earlier.budget if earlier else network.budget
+    return network
 
 
 def read_checkpoint(path: Path, recipe: Recipe) -> dict[str, Any]:
@@ -99,8 +46,8 @@ def read_checkpoint(path: Path, recipe: Recipe) -> dict[str, Any]:
         return {}
     checkpoint = torch.load(path, map_location="cpu")
     changed = [
-        f"--{k} {v}" if v is not None else f"no --{k}"
-        for k, v in checkpoint["recipe"].items()
+        f"no --{k}" if v is None or v is False else f"--{k} {v}".removesuffix(" True")
+        for k, v in asdict(Recipe(**checkpoint["recipe"])).items()
         if asdict(recipe)[k] != v
     ]
     if changed:
@@ -111,10 +58,10 @@ def read_checkpoint(path: Path, recipe: Recipe) -> dict[str, Any]:
     return checkpoint
 
 
-def validation_batches(corpus: Corpus, count: int) -> list[dict[str, Tensor]]:
+def validation_clips(system: type[System], corpus: Corpus) -> Clips:
     """Held-out recordings where the corpus has some, and otherwise clips never trained on."""
     source = Corpus(recordings=corpus.validation) if corpus.validation else corpus
-    return list(DataLoader(Clips(source, 0.3, seed=2**31), sampler=range(count)))
+    return system.clips(source, 0.3, seed=2**31)
 
 
 def prepared(folder: Path, out: Path) -> Path:
@@ -157,10 +104,15 @@ def train(
     if accelerator.is_main_process:
         record_sources(corpora, out)
     numbers = range(trainer.step * recipe.batch + rank, recipe.steps * recipe.batch, processes)
-    clips = Clips(corpus, recipe.recorded, recipe.seed)
-    loader = DataLoader(clips, recipe.batch // processes, sampler=numbers, num_workers=workers)
+    system = SYSTEMS[recipe.network]
+    examples = Examples(system, system.clips(corpus, recipe.recorded, recipe.seed))
+    loader = DataLoader(examples, recipe.batch // processes, sampler=numbers, num_workers=workers)
     checks = max(processes, min(VALIDATION_CLIPS, 2 + every // 4))  # so they never outweigh the run
-    validation, recent, since = validation_batches(corpus, checks), [], time.monotonic()
+    held_out = validation_clips(system, corpus)
+    validation = list(DataLoader(Examples(system, held_out), sampler=range(checks)))
+    on_cpu = accelerator.device.type == "cpu"
+    unit, clock = ("core-minutes", time.process_time) if on_cpu else ("GPU-minutes", time.monotonic)
+    recent, since, spent = [], time.monotonic(), clock()
     for batch in loader:
         recent.append(trainer.learn(batch))
         if trainer.step % every and trainer.step < recipe.steps:
@@ -168,6 +120,8 @@ def train(
         checked = trainer.validate(validation)
         loss = accelerator.reduce(torch.stack(recent).mean(0).sum(), "mean")
         took = time.monotonic() - since
+        budget = trainer.average.budget
+        budget[unit] = budget.get(unit, 0) + processes * (clock() - spent) / 60
         history.append(
             {
                 "step": trainer.step,
@@ -175,9 +129,11 @@ def train(
                 "loss": float(loss),
                 "validation": float(checked.sum()),
             }
-            | dict(zip(NAMES, checked.tolist(), strict=True))
+            | dict(zip(system.LOSSES, checked.tolist(), strict=True))
         )
         if accelerator.is_main_process:
+            if trainer.step == recipe.steps:
+                trainer.average.tune(held_out[n] for n in range(4 * checks))
             save(trainer, history, out)
             minutes = (recipe.steps - trainer.step) * took / len(recent) / 60
             print(
@@ -185,7 +141,7 @@ def train(
                 f"validation {checked.sum():.3f}  {minutes:.0f} min left",
                 flush=True,
             )
-        recent, since = [], time.monotonic()
+        recent, since, spent = [], time.monotonic(), clock()
     accelerator.end_training()
 
 
@@ -201,6 +157,7 @@ def save(trainer: Trainer, history: list[dict[str, float]], out: Path) -> None:
         "recipe": asdict(trainer.recipe),
         "shape": asdict(trainer.network.shape),
         "history": history,
+        "budget": trainer.average.budget,
     }
     with replacing(out / "checkpoint.pt") as file:
         torch.save(

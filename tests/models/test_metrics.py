@@ -25,6 +25,15 @@ def test_the_pedal_lengthens_a_note_until_it_lifts_or_the_key_is_struck_again(tm
     assert read_midi(tmp_path / "a.mid").notes == pytest.approx(np.array(expected))
 
 
+def test_a_wrong_key_is_one_substitution_and_not_a_deletion_and_an_insertion():
+    truth = np.array([[t, t + 0.5, t + 0.5, 60, 64] for t in (1, 2, 3, 4, 5)], float)
+    heard = [(1, 60), (2, 62), (3.5, 60), (5, 60)]
+    tally = Tally()
+    tally.add(truth, np.array([[t, t + 0.5, t + 0.5, key, 64, t] for t, key in heard]))
+    rates = ("deletions", "insertions", "substitutions", "error_rate")
+    assert [tally.figures()[name] for name in rates] == [40, 20, 20, 80]
+
+
 def test_the_figures_on_a_case_small_enough_for_paper():
     truth = np.array(
         [[1, 2, 2, 60, 30], [2, 3, 3, 62, 60], [3, 4, 4, 64, 90], [4, 5, 5, 65, 60]], float

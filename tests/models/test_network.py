@@ -7,15 +7,17 @@ import onnx
 import pytest
 import soundfile
 import torch
+from safetensors.torch import load_file, save_file
 
 from pianobridge import Model, assets
 from pianobridge.leveller import Leveller
 from pianobridge.spectra import CONTEXT, HOP, NOTCH_LAG, Spectra
 from pianobridge_models.cli import main
 from pianobridge_models.features import clip_spectra
-from pianobridge_models.weights import SHIPPED, grown, load_weights
+from pianobridge_models.growing import grown
+from pianobridge_models.weights import SHIPPED, load_weights
 from tests.rig.daemon import COMMAND
-from tests.rig.music import TUNE, audio
+from tests.rig.music import TUNE, audio, transcribe
 
 
 @pytest.fixture(scope="module")
@@ -96,3 +98,20 @@ def test_a_processor_with_avx2_but_no_vnni_hears_the_same():
     old = events("qemu-x86_64", "-cpu", "Haswell")
     assert old[:, 0].tolist() == TUNE[:3]
     assert old == pytest.approx(events(), abs=0.0021)
+
+
+def test_format_1_files_open_with_nothing_but_what_that_format_requires():
+    shape = {
+        "width": 80,
+        "dilations": [1, 2, 4, 8, 16, 32, 64, 4, 8, 4],
+        "local": 32,
+        "hindsight": 12,
+    }
+    save_file(
+        load_file(SHIPPED), "weights", {"pianobridge": json.dumps({"format": 1, "shape": shape})}
+    )
+    assert torch.equal(load_weights("weights").head.weight, load_weights(SHIPPED).head.weight)
+    graph, settings = onnx.load(assets.MODEL), {"delays": [1, *shape["dilations"]], "hindsight": 12}
+    onnx.helper.set_model_props(graph, {"pianobridge": json.dumps(settings | {"format": 1})})
+    onnx.save(graph, "model.onnx")
+    assert transcribe(audio("tune"), model="model.onnx") == transcribe(audio("tune"))

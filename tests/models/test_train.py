@@ -86,3 +86,22 @@ def test_maestro_trains_with_one_command_from_the_shipped_weights(tmp_path):
     assert "non-commercial" in said
     assert "MAESTRO" in Path("run/SOURCES.tsv").read_text()
     assert curve("run", "onset")[0] < 5
+
+
+@pytest.mark.parametrize("network", ["onsets-velocities", "onsets-frames --regression"])
+def test_the_papers_networks_learn_and_are_compared_by_the_same_commands(network, tiny_corpus):
+    recipe = ("--network", *network.split(), "--steps", 12, "--save-every", 4, "--batch", 1)
+    models("train", tiny_corpus, "-o", "run", *recipe, "--rate", 0.003)
+    assert curve("run", "validation")[-1] < curve("run", "validation")[0]
+    assert f"--network {network.split()[0]}" in refusal(
+        "train", tiny_corpus, "-o", "other", "--weights", "run/weights.safetensors", command=MODELS
+    )
+    models("export", "run/weights.safetensors", "-o", "theirs.onnx")
+    write_pair(Path("set/tune.wav"))
+    lines = models("compare", "set", "theirs.onnx").splitlines()
+    cells = {
+        row[1].strip(): row for row in (line.split("|") for line in reversed(lines)) if row[1:]
+    }
+    assert float(cells["pianobridge, live"][5]) == 100 and float(cells["theirs"][2][:-3]) > 3
+    assert "core-minutes" in cells["theirs"][-2]
+    assert sum("DIFFERENT DATA" in line for line in lines) == 2

@@ -5,11 +5,11 @@ from numpy.random import Generator
 from scipy.signal import butter, lfilter
 
 from pianobridge.spectra import RATE
-from pianobridge_models.data.timing import SAMPLES, sample_at
+from pianobridge_models.data.timing import sample_at
 from pianobridge_models.data.voice import DRY, add_voice
 from pianobridge_models.notes import Performance
 
-TIME = np.arange(SAMPLES, dtype=np.float32) / RATE
+TIME = np.arange(2 * RATE, dtype=np.float32) / RATE  # longer than any one sound
 TABLE = 2048
 
 
@@ -30,11 +30,11 @@ def place(out: np.ndarray, sound: np.ndarray, start: float) -> None:
     out[max(0, first) :][: len(sound)] += sound
 
 
-def singing(rng: Generator) -> np.ndarray:
+def singing(rng: Generator, samples: int) -> np.ndarray:
     """Vowels on a melody, with scoops and vibrato; short gliding ones sound like talk."""
-    out, start = np.zeros(SAMPLES, np.float32), rng.uniform(-0.5, 1)
+    out, start = np.zeros(samples, np.float32), rng.uniform(-0.5, 1)
     centre, talking = rng.uniform(43, 74), rng.random() < 0.4
-    while start < TIME[-1]:
+    while start < samples / RATE:
         t = TIME[: int(RATE * (rng.uniform(0.07, 0.3) if talking else rng.uniform(0.15, 1.2)))]
         pitch = round(centre + rng.normal(0, 3)) + rng.normal(0, 0.2)
         bend = rng.normal(0, 0.8) * np.exp(-t / 0.05) + rng.normal(0, 6 if talking else 0.3) * t
@@ -76,26 +76,30 @@ def beep(rng: Generator) -> np.ndarray:
     return tone * np.exp(-rng.choice([0, 4]) * t / t[-1])
 
 
-def pattern(rng: Generator, sounds: list[np.ndarray], gap: float, chance: float) -> np.ndarray:
-    out = np.zeros(SAMPLES, np.float32)
-    for start in np.arange(rng.uniform(0, gap), TIME[-1], gap):
+def pattern(
+    rng: Generator, samples: int, sounds: list[np.ndarray], gap: float, chance: float
+) -> np.ndarray:
+    out = np.zeros(samples, np.float32)
+    for start in np.arange(rng.uniform(0, gap), samples / RATE, gap):
         for sound in sounds:
             if rng.random() < chance:
                 place(out, sound * rng.uniform(0.6, 1), start * RATE)
     return out
 
 
-def drums(rng: Generator) -> np.ndarray:
-    return pattern(rng, [drum(rng) for _ in range(rng.integers(1, 5))], rng.uniform(0.12, 0.4), 0.4)
+def drums(rng: Generator, samples: int) -> np.ndarray:
+    return pattern(
+        rng, samples, [drum(rng) for _ in range(rng.integers(1, 5))], rng.uniform(0.12, 0.4), 0.4
+    )
 
 
-def click(rng: Generator) -> np.ndarray:
-    return pattern(rng, [beep(rng)], rng.uniform(0.25, 0.8), 1)
+def click(rng: Generator, samples: int) -> np.ndarray:
+    return pattern(rng, samples, [beep(rng)], rng.uniform(0.25, 0.8), 1)
 
 
-def doubling_synth(rng: Generator, score: Performance) -> np.ndarray:
+def doubling_synth(rng: Generator, score: Performance, samples: int) -> np.ndarray:
     """The synth that the bridge itself is playing, heard through its loudspeaker."""
-    out, late = np.zeros(SAMPLES, np.float32), rng.uniform(0.015, 0.07)
+    out, late = np.zeros(samples, np.float32), rng.uniform(0.015, 0.07)
     orders = np.arange(1, 41)
     colour = orders ** -rng.uniform(0.8, 2.5) * rng.lognormal(0, rng.uniform(0, 0.8), 40)
     colour[1::2] *= rng.choice([0, 1, 1])

@@ -1,20 +1,19 @@
 """Training clips. Clip number n depends on the seed and n alone, so a run resumes exactly."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
-from torch.utils.data import Dataset
 
 from pianobridge.heads import DB_PER_VELOCITY
 from pianobridge.leveller import TARGET_DB, WINDOW, Leveller
-from pianobridge.spectra import CONTEXT, HOP, NOTCH_LAG
+from pianobridge.spectra import HOP
 from pianobridge_models.data import bleed, piano, room, scores
 from pianobridge_models.data.corpus import Bank, Corpus, Piece, Recording
-from pianobridge_models.data.labels import frame_labels
-from pianobridge_models.data.timing import LEAD_IN, SAMPLES, sample_at
+from pianobridge_models.data.timing import LEAD_IN, end_seconds, sample_at
 from pianobridge_models.data.warp import excerpt
 from pianobridge_models.notes import ON, PITCH, VEL, Performance
 
@@ -27,18 +26,27 @@ def pick(rng: Generator, items: Sequence[Weighted]) -> Weighted:
     return items[rng.choice(len(items), p=weights / weights.sum())]
 
 
-class Clips(Dataset[dict[str, np.ndarray]]):
-    def __init__(self, corpus: Corpus, recorded_share: float, seed: int) -> None:
-        self.corpus, self.seed = corpus, seed
+@dataclass(frozen=True)
+class Clip:
+    audio: np.ndarray  # from LEAD_IN samples before time zero
+    gain_db: np.ndarray  # the leveller's, at time zero and after each further hop
+    score: Performance
+    levels_db: np.ndarray  # of each note; NaN where it is not known
+    recorded: bool
+
+
+class Clips:
+    def __init__(self, corpus: Corpus, samples: int, recorded_share: float, seed: int) -> None:
+        self.corpus, self.samples, self.seed = corpus, samples, seed
         self.recorded_share = recorded_share * bool(corpus.recordings) if corpus.banks else 1.0
 
-    def __getitem__(self, number: int) -> dict[str, np.ndarray]:
+    def __getitem__(self, number: int) -> Clip:
         rng = np.random.default_rng([self.seed, number])
         silent, entrance = rng.random() < 0.05, rng.random() < 0.16
         recorded = rng.random() < self.recorded_share
         entrance &= not recorded
         if silent:
-            audio, score, levels_db = np.zeros(SAMPLES, np.float32), Performance(), np.zeros(0)
+            audio, score, levels_db = np.zeros(self.samples, np.float32), Performance(), np.zeros(0)
         else:
             audio, score, levels_db = (
                 self.recorded(rng) if recorded else self.rendered(rng, entrance)
@@ -53,23 +61,20 @@ class Clips(Dataset[dict[str, np.ndarray]]):
         if silent and rng.random() < 0.3:
             audio[: int(sample_at(rng.uniform(0.1, 1.5)))] = 0
         gain_db = self.gains(rng, audio, fresh=0.7 if entrance else 0.2)
-        return {
-            "audio": audio[LEAD_IN - CONTEXT - NOTCH_LAG * HOP :],
-            "gain_db": gain_db,
-            "recorded": np.array(recorded),
-        } | frame_labels(score, levels_db)
+        return Clip(audio, gain_db, score, levels_db, recorded)
 
     def rendered(self, rng: Generator, entrance: bool) -> Played:
         """With `entrance`, the playing begins within the clip."""
+        end = end_seconds(self.samples)
         if rng.random() < (0.5 if entrance else 0.22) or not self.corpus.pieces:
-            score = scores.improvised(rng)
+            score = scores.improvised(rng, end)
         else:
-            score = scores.performed(rng, pick(rng, self.corpus.pieces).performance)
+            score = scores.performed(rng, pick(rng, self.corpus.pieces).performance, end)
         if entrance:
             onsets = score.notes[:, ON]
             breaks = onsets[(onsets > rng.uniform(0.1, 1)) & (np.diff(onsets, prepend=-9) > 0.015)]
-            score = Performance(score.notes[onsets >= breaks.min(initial=9)], score.pedal)
-        audio, levels_db = piano.play(rng, score, pick(rng, self.corpus.banks))
+            score = Performance(score.notes[onsets >= breaks.min(initial=end)], score.pedal)
+        audio, levels_db = piano.play(rng, score, pick(rng, self.corpus.banks), self.samples)
         if self.corpus.knocks and rng.random() < 0.6:
             piano.add_knocks(rng, audio, score, self.corpus.knocks)
         return audio, score, levels_db
@@ -81,7 +86,11 @@ class Clips(Dataset[dict[str, np.ndarray]]):
             stretch = np.exp(rng.uniform(-0.25, 0.2)) if rng.random() < 0.12 else None
             layers.append(
                 excerpt(
-                    rng, pick(rng, self.corpus.recordings), rng.integers(-4, 6) + tuning, stretch
+                    rng,
+                    pick(rng, self.corpus.recordings),
+                    self.samples,
+                    rng.integers(-4, 6) + tuning,
+                    stretch,
                 )
             )
         audio = 0.45 * np.sum([audio for audio, _ in layers], 0)
@@ -100,14 +109,14 @@ class Clips(Dataset[dict[str, np.ndarray]]):
     def other_sound(self, rng: Generator, audio: np.ndarray, score: Performance) -> np.ndarray:
         level, draw = max(room.rms(audio), 0.01), rng.random()
         if draw < 0.22 and len(score.notes):
-            synth = bleed.doubling_synth(rng, score)
+            synth = bleed.doubling_synth(rng, score, self.samples)
             return synth * (room.rms(audio) / room.rms(synth) * 10 ** (rng.uniform(-20, -6) / 20))
         if draw < 0.76 and self.corpus.noises:
-            sound = excerpt(rng, pick(rng, self.corpus.noises), rng.uniform(-5, 5))[0]
+            sound = excerpt(rng, pick(rng, self.corpus.noises), self.samples, rng.uniform(-5, 5))[0]
         else:
             sound = (bleed.singing, bleed.singing, bleed.drums, bleed.drums, bleed.click)[
                 rng.integers(5)
-            ](rng)
+            ](rng, self.samples)
         return sound * (
             level / max(float(np.abs(sound).max()), 1e-4) * 10 ** (rng.uniform(-10, 17) / 20)
         )

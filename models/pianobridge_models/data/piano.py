@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from pianobridge.spectra import RATE
 from pianobridge_models.data.corpus import ATTACK, Bank
-from pianobridge_models.data.timing import SAMPLES, sample_at
+from pianobridge_models.data.timing import sample_at
 from pianobridge_models.data.voice import DRY, add_voice
 from pianobridge_models.notes import ON, PITCH, UP, VEL, Performance
 
@@ -17,9 +17,11 @@ def random_tuning(rng: Generator) -> float:
     return rng.normal(0, 0.07) if rng.random() < 0.72 else rng.uniform(-0.4, 0.4)
 
 
-def play(rng: Generator, score: Performance, bank: Bank) -> tuple[np.ndarray, np.ndarray]:
+def play(
+    rng: Generator, score: Performance, bank: Bank, samples: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Dry audio, and each note's level in dB."""
-    out, notes = np.zeros(SAMPLES, np.float32), score.notes
+    out, notes = np.zeros(samples, np.float32), score.notes
     tuning, stretch = random_tuning(rng), rng.normal(0, 0.08)
     size = rng.integers(-3, 4) * (
         rng.random() < 0.7

@@ -4,15 +4,13 @@ from functools import cache
 
 import numpy as np
 from numpy.random import Generator
-from scipy.fft import irfft, rfft
+from scipy.fft import irfft, next_fast_len, rfft
 
 from pianobridge.spectra import RATE
 from pianobridge_models.data.corpus import ROOM_SAMPLES
-from pianobridge_models.data.timing import SAMPLES
 
-SIZE = SAMPLES + ROOM_SAMPLES
 MICROPHONE_SIZE = 4096
-TIME = np.arange(SAMPLES, dtype=np.float32) / RATE
+TIME = np.arange(ROOM_SAMPLES, dtype=np.float32) / RATE
 
 
 def rms(audio: np.ndarray) -> float:
@@ -32,7 +30,7 @@ def curve_db(rng: Generator, size: int) -> np.ndarray:
 
 def made_up_tail(rng: Generator) -> np.ndarray:
     """Sparse reflections that thicken into noise, with a shorter life in the treble."""
-    time, rt60 = TIME[:ROOM_SAMPLES], float(np.exp(rng.uniform(-1.6, 1.0)))
+    time, rt60 = TIME, float(np.exp(rng.uniform(-1.6, 1.0)))
     density = ((time / rng.uniform(0.01, 0.12)) ** 2).clip(0.01, 1)
     grains = rng.standard_normal(ROOM_SAMPLES, np.float32) / np.sqrt(density)
     grains *= (rng.random(ROOM_SAMPLES, np.float32) < density) & (time > rng.uniform(0.001, 0.02))
@@ -43,13 +41,13 @@ def made_up_tail(rng: Generator) -> np.ndarray:
     return bass * np.exp(-6.9 * time / rt60) + (grains - bass) * np.exp(-6.9 * time / treble_life)
 
 
-def reverberation(rng: Generator, rooms: list[np.ndarray]) -> np.ndarray:
+def reverberation(rng: Generator, rooms: list[np.ndarray], size: int) -> np.ndarray:
     tail = rooms[rng.integers(len(rooms))] if rooms and rng.random() < 0.25 else made_up_tail(rng)
     wet = 10 ** (rng.uniform(-16, 9) / 20)
-    return (1 + rfft(tail * (wet / float(np.linalg.norm(tail))), SIZE)) / (1 + wet**2) ** 0.5
+    return (1 + rfft(tail * (wet / float(np.linalg.norm(tail))), size)) / (1 + wet**2) ** 0.5
 
 
-def microphone(rng: Generator) -> np.ndarray:
+def microphone(rng: Generator, size: int) -> np.ndarray:
     """Minimum-phase, so that nothing leaks ahead of a strike."""
     hertz = frequencies(MICROPHONE_SIZE)
     db = curve_db(rng, MICROPHONE_SIZE) + rng.normal() * (np.log2(hertz.clip(16) / 16) - 5)
@@ -59,15 +57,15 @@ def microphone(rng: Generator) -> np.ndarray:
         db -= 10 * np.log10(1 + (hertz / rng.uniform(3000, 8000)) ** 12)
     cepstrum = irfft(db.clip(-50) * np.log(10) / 20)[: MICROPHONE_SIZE // 2]
     cepstrum[1:] *= 2
-    return rfft(irfft(np.exp(rfft(cepstrum, MICROPHONE_SIZE))).astype(np.float32), SIZE)
+    return rfft(irfft(np.exp(rfft(cepstrum, MICROPHONE_SIZE))).astype(np.float32), size)
 
 
-def noise(rng: Generator) -> np.ndarray:
+def noise(rng: Generator, samples: int) -> np.ndarray:
     """Coloured noise of unit level, sometimes with mains hum or buzz."""
-    size = 73728
+    size = 2 * next_fast_len(samples // 2 + 1, real=True)
     colour = 10 ** (curve_db(rng, size) / 20) * frequencies(size).clip(30) ** -rng.uniform(0, 1.1)
     white = rng.standard_normal(2 * len(colour), np.float32).view(np.complex64)
-    out = irfft(white * colour)[:SAMPLES]
+    out = irfft(white * colour)[:samples]
     out /= rms(out)
     if rng.random() < 0.2:
         orders = np.arange(1, rng.choice([2, 4, 7, 20]))
@@ -76,7 +74,7 @@ def noise(rng: Generator) -> np.ndarray:
         spectrum[cycles] = rng.random(len(orders)) ** 3 * np.exp(
             2j * np.pi * rng.random(len(orders))
         )
-        hum = np.resize(irfft(spectrum), SAMPLES).astype(np.float32)
+        hum = np.resize(irfft(spectrum), samples).astype(np.float32)
         out = out * 10 ** rng.uniform(-2, 0) + hum / rms(hum)
     return out
 
@@ -85,13 +83,14 @@ def captured(
     rng: Generator, audio: np.ndarray, rooms: list[np.ndarray], dry: float, noiseless: float = 0.1
 ) -> np.ndarray:
     """`audio` as a microphone would deliver it. `dry` and `noiseless` are chances."""
-    level = max(rms(audio), 0.01)
-    response = microphone(rng)
+    level, samples = max(rms(audio), 0.01), len(audio)
+    size = 2 * next_fast_len((samples + ROOM_SAMPLES) // 2, real=True)
+    response = microphone(rng, size)
     if rng.random() > dry:
-        response *= reverberation(rng, rooms)
-    audio = irfft(rfft(audio, SIZE) * response)[:SAMPLES]
+        response *= reverberation(rng, rooms, size)
+    audio = irfft(rfft(audio, size) * response)[:samples]
     if rng.random() > noiseless:
-        audio += noise(rng) * (level * 10 ** (rng.uniform(-62, -17) / 20))
+        audio += noise(rng, samples) * (level * 10 ** (rng.uniform(-62, -17) / 20))
     ceiling = (float(np.abs(audio).max()) + 1e-6) * rng.uniform(0.45, 1.5)
     overload = rng.random()
     if overload < 0.08:

@@ -3,36 +3,35 @@
 import numpy as np
 from numpy.random import Generator
 
-from pianobridge_models.data.timing import END_SECONDS
 from pianobridge_models.notes import OFF, ON, PITCH, UP, VEL, Performance, sustained
 
 CHORDS = (
     (0, 4, 7), (0, 3, 7), (0, 4, 7, 10), (0, 3, 7, 10), (0, 4, 7, 11), (0, 7), (0,), (0, 3, 6, 9),
     (0, 2, 7),
 )  # fmt: skip
-FIRST, LAST = -4.0, END_SECONDS + 1
+FIRST = -4.0  # seconds; what is struck earlier is no longer heard in a clip
 FASTEST_REPEAT = 0.05
 
 
-def random_pedal(rng: Generator, onsets: np.ndarray) -> np.ndarray:
+def random_pedal(rng: Generator, onsets: np.ndarray, last: float) -> np.ndarray:
     """Legato pedalling: lifted at an onset, pressed again just after."""
     spans, start, typical = [], FIRST - 2, rng.uniform(0.4, 2.5)
-    while start < LAST:
+    while start < last:
         later = onsets[onsets > start + typical * rng.uniform(0.5, 1.5)]
-        end = (later.min() if len(later) else LAST + 1) + rng.uniform(-0.02, 0.06)
+        end = (later.min() if len(later) else last + 1) + rng.uniform(-0.02, 0.06)
         if rng.random() < 0.85:
             spans.append((start, end))
         start = end + rng.uniform(0.08, 0.3)
     return np.array(spans).reshape(-1, 2)
 
 
-def performed(rng: Generator, piece: Performance) -> Performance:
+def performed(rng: Generator, piece: Performance, end: float) -> Performance:
     """A window of a piece, transposed, stretched in time and played a little differently."""
     # Centring on a note visits busy passages more often, and those are the hard ones.
     stretch = np.exp(rng.uniform(-0.3, 0.25))
-    start = piece.notes[rng.integers(len(piece.notes)), ON] - rng.uniform(0, END_SECONDS) / stretch
-    low, high = np.searchsorted(piece.notes[:, ON], start + np.array([FIRST, LAST]) / stretch)
-    near = (piece.pedal[:, 1] > start - 8) & (piece.pedal[:, 0] < start + 8)
+    start = piece.notes[rng.integers(len(piece.notes)), ON] - rng.uniform(0, end) / stretch
+    low, high = np.searchsorted(piece.notes[:, ON], start + np.array([FIRST, end + 1]) / stretch)
+    near = (piece.pedal[:, 1] > start - 8) & (piece.pedal[:, 0] < start + 2 * end)
     window = Performance(piece.notes[low:high], piece.pedal[near])
     window = window.moved(start, 1 / stretch, int(rng.integers(-6, 7)))
     notes, pedal, count = window.notes, window.pedal, len(window.notes)
@@ -46,20 +45,24 @@ def performed(rng: Generator, piece: Performance) -> Performance:
     if style < 0.12:
         pedal = pedal[:0]
     elif style < (0.3 if len(pedal) else 0.6):
-        pedal = random_pedal(rng, notes[:, ON])
-    return playable(notes, pedal)
+        pedal = random_pedal(rng, notes[:, ON], end + 1)
+    return playable(notes, pedal, end)
 
 
-def improvised(rng: Generator) -> Performance:
+def improvised(rng: Generator, end: float) -> Performance:
     """Lone notes, block chords, octaves, runs, glissandi, trills and repeats, on any keys."""
-    notes = np.array([row for _ in range(rng.choice([1, 1, 2, 2, 3])) for row in voice(rng)], float)
+    notes = np.array(
+        [row for _ in range(rng.choice([1, 1, 2, 2, 3])) for row in voice(rng, end + 1)], float
+    )
     notes = notes.reshape(-1, 5)
     return playable(
-        notes, random_pedal(rng, notes[:, ON]) if rng.random() < 0.45 else np.zeros((0, 2))
+        notes,
+        random_pedal(rng, notes[:, ON], end + 1) if rng.random() < 0.45 else np.zeros((0, 2)),
+        end,
     )
 
 
-def voice(rng: Generator) -> list[tuple[float, ...]]:
+def voice(rng: Generator, last: float) -> list[tuple[float, ...]]:
     gaps = {
         "single": (0.18, 2.0), "chord": (0.12, 1.5), "cluster": (0.18, 2.0),
         "run": (0.055, 0.25), "repeat": (0.058, 0.25), "glissando": (0.018, 0.06),
@@ -72,7 +75,7 @@ def voice(rng: Generator) -> list[tuple[float, ...]]:
     spread = min(rng.uniform(0, 0.01), gap / 20)
     rows: list[tuple[float, ...]] = []
     pitches: list[int] = []
-    while time < LAST:
+    while time < last:
         if kind == "run":
             step = -step if rng.random() < 0.12 or not 21 <= pitch + 2 * step <= 108 else step
             pitch += step + rng.integers(-1, 2)
@@ -99,7 +102,7 @@ def voice(rng: Generator) -> list[tuple[float, ...]]:
     return rows
 
 
-def playable(notes: np.ndarray, pedal: np.ndarray) -> Performance:
+def playable(notes: np.ndarray, pedal: np.ndarray, end: float) -> Performance:
     """Only what a real action can do, and only what is heard within the clip."""
     notes = notes[np.lexsort((notes[:, ON], notes[:, PITCH]))]
     too_soon = (np.diff(notes[:, PITCH]) == 0) & (np.diff(notes[:, ON]) < FASTEST_REPEAT)
@@ -108,4 +111,4 @@ def playable(notes: np.ndarray, pedal: np.ndarray) -> Performance:
     notes[again, UP] = np.minimum(notes[again, UP], notes[again + 1, ON] - 0.02)
     notes[:, VEL] = notes[:, VEL].clip(12, 124)
     notes = sustained(notes, pedal).moved().notes
-    return Performance(notes[(notes[:, OFF] > -1.5) & (notes[:, ON] < END_SECONDS + 0.01)], pedal)
+    return Performance(notes[(notes[:, OFF] > -1.5) & (notes[:, ON] < end + 0.01)], pedal)

@@ -6,7 +6,7 @@ from scipy.signal import correlate
 
 from pianobridge.spectra import RATE
 from pianobridge_models.data.corpus import Recording, oversampled
-from pianobridge_models.data.timing import LEAD_IN, SAMPLES
+from pianobridge_models.data.timing import LEAD_IN
 from pianobridge_models.data.voice import resampled
 from pianobridge_models.notes import OFF, ON, PITCH, Performance
 
@@ -16,7 +16,11 @@ SEARCH = 120
 
 
 def excerpt(
-    rng: Generator, recording: Recording, semitones: float, stretch: float | None = None
+    rng: Generator,
+    recording: Recording,
+    samples: int,
+    semitones: float,
+    stretch: float | None = None,
 ) -> tuple[np.ndarray, Performance]:
     """A random clip of `recording`, `semitones` higher and `stretch` times as long.
 
@@ -24,16 +28,16 @@ def excerpt(
     """
     speed = 2 ** (semitones / 12)
     longer = 1.0 if stretch is None else stretch * speed
-    count = int(SAMPLES / min(1.0, longer)) + RATE // 4
+    count = int(samples / min(1.0, longer)) + RATE // 4
     needed = int(count * speed) + 8
-    begin = int(rng.integers(max(1, recording.samples - SAMPLES)))
+    begin = int(rng.integers(max(1, recording.samples - samples)))
     audio = resampled(oversampled(recording.read(begin, needed)), speed, count)
     labels = recording.performance.moved(begin / RATE, speed, round(semitones))
     notes = labels.notes[(labels.notes[:, OFF] > -1) & (labels.notes[:, ON] < count / RATE)]
     labels = Performance(notes, labels.pedal)
     if stretch is not None:
         audio, labels = stretched(audio, labels, longer)
-    return np.pad(audio, (0, SAMPLES))[:SAMPLES], labels.moved(LEAD_IN / RATE)
+    return np.pad(audio, (0, samples))[:samples], labels.moved(LEAD_IN / RATE)
 
 
 def stretched(

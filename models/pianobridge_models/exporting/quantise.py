@@ -15,7 +15,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from pianobridge.model import FRAMES_AXIS
-from pianobridge_models.rounding import Layer
+from pianobridge_models.exporting.rounding import Layer
 
 OUTLIERS = 1e-5  # the share of calibration values that may be clipped at each end
 CONTRIB = "com.microsoft"  # the operators that ONNX Runtime adds
