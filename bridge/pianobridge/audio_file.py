@@ -44,12 +44,12 @@ class AudioFile:
         except av.FFmpegError as error:
             raise self._not_audio() from error
         streams = self._container.streams.audio
-        if not streams or streams[0].codec_context is None or not streams[0].rate:
+        if not streams or streams[0].codec_context is None or not streams[0].codec_context.rate:
             self._container.close()
             raise self._not_audio()
         self._stream = streams[0]
-        self.rate: int = self._stream.rate
-        self.channels: int = self._stream.channels
+        self.rate: int = self._stream.codec_context.rate
+        self.channels: int = self._stream.codec_context.channels
         self.seconds = float((self._stream.duration or 0) * (self._stream.time_base or 0))
         if state is Wholeness.CUT_OFF:
             self._container.close()

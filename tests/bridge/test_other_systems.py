@@ -34,10 +34,17 @@ def test_windows_without_a_loopback_port_says_how_to_make_one(monkeypatch):
         Port("winmm", "pianobridge", None)
 
 
+def test_windows_finds_a_stored_port_after_its_number_has_moved(monkeypatch):
+    midi_system(monkeypatch, [SYNTH, "Keys 1", "loopMIDI Port 2", "loopMIDI Port B 3"])
+    assert Port("winmm", "pianobridge", "loopMIDI Port 1").name == "loopMIDI Port 2"
+
+
 def test_a_mac_port_carries_our_name(monkeypatch):
     client = midi_system(monkeypatch, ["IAC Driver Bus 1"])
     assert Port("coremidi", "pianobridge", None).name == "pianobridge"
     client.open_virtual_port.assert_called_once_with("pianobridge")
+    with pytest.raises(BridgeError, match="accents"):
+        Port("coremidi", "Flügel", None)
 
 
 def audio_system(monkeypatch, *listed):

@@ -14,7 +14,6 @@ PREFERRED = ("JACK", "WASAPI", "Core Audio", "ALSA")  # host APIs with the lowes
 
 
 def sounddevice(host_api: str | None = None) -> ModuleType:
-    os.environ.setdefault("JACK_NO_START_SERVER", "1")
     if host_api and "asio" in host_api.lower():
         os.environ["SD_ENABLE_ASIO"] = "1"  # only on request: loading it seizes some drivers
     try:

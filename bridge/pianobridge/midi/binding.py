@@ -1,14 +1,12 @@
 """RtMidi, through whichever Python binding has wheels for this interpreter."""
 
 import ctypes
-import os
 import sys
 from contextlib import suppress
 from typing import Any
 
 from pianobridge.errors import BridgeError
 
-os.environ.setdefault("JACK_NO_START_SERVER", "1")
 if sys.platform == "linux":
     with suppress(OSError):  # The bindings bundle a libjack that speaks to no server but its own.
         ctypes.CDLL("libjack.so.0", ctypes.RTLD_GLOBAL)

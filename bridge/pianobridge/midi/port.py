@@ -25,6 +25,14 @@ def windows_loopback(names: list[str], preferred: str) -> str:
     return found[0]
 
 
+def renumbered(stored: str, names: list[str]) -> str:
+    """On Windows a name ends in its place in the list, which moves as devices come and go."""
+    unnumbered = {name.rpartition(" ")[0]: name for name in names}
+    stem, _, number = stored.rpartition(" ")
+    moved = number.isdigit() and not any(stored in name for name in names)
+    return unnumbered.get(stem, stored) if moved else stored
+
+
 def taken(name: str) -> BridgeError:
     return BridgeError(
         f"The MIDI port {name!r} is already in use: another pianobridge is running. "
@@ -37,6 +45,10 @@ class Port:
         self.api = api
         if api == "winmm" and not existing:
             existing = windows_loopback(binding.port_names(api), name)
+        if api == "coremidi" and not name.isascii():  # RtMidi would garble it, or crash
+            raise BridgeError(
+                f"On macOS, {name!r} cannot name a port. Give --port-name no accents."
+            )
         if not existing and any(
             other.partition(":")[0] == name for other in binding.port_names(api, "in")
         ):
@@ -45,6 +57,8 @@ class Port:
         try:
             if existing:
                 names = self._out.get_ports()
+                if api == "winmm":
+                    existing = renumbered(existing, names)
                 index = find_by_name(existing, names, "MIDI port")
                 self._out.open_port(index, "out")
                 self.name: str = names[index]
