@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 # ONNX Runtime reports to its makers unless this is set before it loads.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-# Or merely looking for a JACK server would start one.
-os.environ.setdefault("JACK_NO_START_SERVER", "1")
 
 __all__ = ["BridgeError", "Event", "Gap", "Model", "NoteOff", "NoteOn", "Pedal", "Transcriber"]
 

@@ -28,6 +28,7 @@ def dispatch(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int
     while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
         os.set_inheritable(spare, True)
     os.close(spare)
+    os.environ.setdefault("JACK_NO_START_SERVER", "1")  # or looking for a server starts one
     arguments = parser.parse_args(argv)
     try:
         return arguments.command(arguments) or 0

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from scipy.signal import resample_poly
 
 from pianobridge import BridgeError, NoteOff, Pedal, Transcriber
-from pianobridge.bulk import decoded
 from pianobridge.decoder import Decoder
 from pianobridge.resampler import Resampler, input_samples
+from pianobridge.running import decoded
 from pianobridge_models.passages import FAST, UNSEEN_FONT, in_turn
 from pianobridge_models.sound import synthesised
 from tests.rig.music import (
