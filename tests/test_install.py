@@ -49,4 +49,7 @@ def test_an_install_runs_the_demo_and_the_daemon_without_torch(way, tmp_path, pi
     assert receiver.notes == TUNE and not receiver.down
     assert cli("loopback", "--midi-api", "jack", command=command).returncode == 0
     assert "[plugins]" in refusal("run", "--plugin", "Gain", command=command)
+    take = ("transcribe", "pianobridge-demo.mid", "-o")
+    assert cli(*take, "a.csv", "--model", "small", command=command).returncode == 0
+    assert "[score]" in refusal(*take, "a.musicxml", command=command)
     assert "[models]" in refusal("export", "shipped", command=(f"{command[0]}-models",))

@@ -18,6 +18,7 @@ from pianobridge.levels.formats import Notation
 from pianobridge.settings import Settings
 
 Advance = Callable[[float], None]  # is given each further share of a file that is done
+MOST_THREADS = 4  # on one file; beyond that, making the spectra is what takes the time
 CRASHED = "{}: the process that read it was killed or crashed. Try that file again on its own."
 
 
@@ -63,7 +64,7 @@ def outcomes(jobs: list[Job]) -> Iterator[Outcome]:
         else:
             from pianobridge.job import done  # only a process that works loads the network
 
-            yield from (done(job, advance) for job in jobs)
+            yield from (done(job, advance, min(cores(), MOST_THREADS)) for job in jobs)
 
 
 def shared_out(jobs: list[Job], advance: Advance) -> Iterator[Outcome]:

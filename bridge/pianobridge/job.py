@@ -27,9 +27,8 @@ load_model = cache(Model)
 
 
 def heard(
-    audio: Path, settings: Settings, watching: bool, advance: Advance
+    audio: Path, model: Model, settings: Settings, watching: bool, advance: Advance
 ) -> tuple[int, list[Event], Arrays]:
-    model = load_model(settings.model)
     activations = Activations(model.settings)
     judges: list[Judge] = [decoder_for(model, settings)]
 
@@ -53,19 +52,20 @@ def stored(midi: Path, settings: Settings) -> list[Event]:
     return Mapper(settings).map(events) if asked else events
 
 
-def done(job: Job, advance: Advance = lambda _: None) -> Outcome:
+def done(job: Job, advance: Advance = lambda _: None, threads: int = 1) -> Outcome:
     """A .mid gives its own notes, and the .wav beside it, if there is one, the sound."""
     outcome, settings = Outcome(), job.settings
     watching = any(target.suffix.lower() == ".npz" for target in job.targets)
     audio: Path | None = job.source
-    mode = "studio" if load_model(settings.model).windowed else settings.mode
+    model = load_model(settings.model, threads)
+    mode = "studio" if model.windowed else settings.mode
     try:
         if job.source.suffix.lower() in SUFFIXES:
             events, audio = stored(job.source, settings), job.source.with_suffix(".wav")
             audio = audio if audio.is_file() else None
-            arrays = heard(audio, settings, True, advance)[2] if audio and watching else None
+            arrays = heard(audio, model, settings, True, advance)[2] if audio and watching else None
         else:
-            rate, events, arrays = heard(job.source, settings, watching, advance)
+            rate, events, arrays = heard(job.source, model, settings, watching, advance)
             outcome.about = {"sample_rate": rate, "mode": mode}
     except UnusableAudio as error:
         return Outcome(problems=[f"{audio}: {error}"])

@@ -40,8 +40,12 @@ class ModelSettings:
 class Model:
     """Holds no audio, so any number of streams can share one."""
 
-    def __init__(self, path: Path | str | None = None) -> None:
-        path = Path(path or assets.MODEL).expanduser()
+    def __init__(self, path: Path | str | None = None, threads: int = 1) -> None:
+        """More `threads` help only with whole files: a single hop is too small to share out."""
+        self._threads = threads
+        path = (
+            assets.SMALL_MODEL if str(path) == "small" else Path(path or assets.MODEL).expanduser()
+        )
         cure = "Give a file made by `pianobridge-models export`, or leave --model out."
         if not path.is_file():
             raise BridgeError(f"There is no model file at {path}. {cure}")
@@ -79,7 +83,7 @@ class Model:
     def session(self, frames: int) -> onnxruntime.InferenceSession:
         if frames not in self._sessions:
             options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads = options.inter_op_num_threads = 1
+            options.intra_op_num_threads, options.inter_op_num_threads = self._threads, 1
             options.log_severity_level = 4
             options.add_free_dimension_override_by_name(FRAMES_AXIS, frames)
             onnxruntime.disable_telemetry_events()

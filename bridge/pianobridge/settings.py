@@ -91,7 +91,11 @@ class Settings:
         "how loud the piano arrives, from `calibrate` (default: 0)",
     )
     model: str | None = setting(
-        None, parsers.optional, "listening", "FILE", "a file from `pianobridge-models export`"
+        None,
+        parsers.optional,
+        "listening",
+        "small|FILE",
+        "small, for a weak computer, or a file from `pianobridge-models export`",
     )
 
     midi_channel: int = setting(1, within(1, 16), "expression", "1..16", "(default: 1)")

@@ -216,3 +216,8 @@ def test_a_worker_that_is_killed_costs_only_its_own_file(tune_file):
     assert process.returncode == 1 and "a.wav" in said and "killed" in said
     assert sorted(path.stem for path in Path().glob("*.mid")) == ["b", "c", "d"]
     until(lambda: not any(map(running, family)))
+
+
+def test_the_small_model_hears_the_same_tune(tune_file):
+    notes = note_ons(cli("transcribe", tune_file, "--model", "small", "--events", "-").stdout)
+    assert [note["note"] for note in notes] == TUNE

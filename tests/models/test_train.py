@@ -88,9 +88,11 @@ def test_maestro_trains_with_one_command_from_the_shipped_weights(tmp_path):
     assert curve("run", "onset")[0] < 5
 
 
-@pytest.mark.parametrize("network", ["onsets-velocities", "onsets-frames --regression"])
+@pytest.mark.parametrize(
+    "network", ["onsets-velocities --steps 48", "onsets-frames --regression --steps 16"]
+)
 def test_the_papers_networks_learn_and_are_compared_by_the_same_commands(network, tiny_corpus):
-    recipe = ("--network", *network.split(), "--steps", 12, "--save-every", 4, "--batch", 1)
+    recipe = ("--network", *network.split(), "--save-every", 8, "--batch", 1)
     models("train", tiny_corpus, "-o", "run", *recipe, "--rate", 0.003)
     assert curve("run", "validation")[-1] < curve("run", "validation")[0]
     assert f"--network {network.split()[0]}" in refusal(

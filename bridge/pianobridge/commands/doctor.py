@@ -39,7 +39,8 @@ def check_processor(settings: Settings) -> str:
     load = (time.perf_counter() - began) / 2
     if load > MOST_LOAD:
         raise BridgeError(
-            f"The model needs {load:.0%} of a core. Close other programs and turn power saving off."
+            f"The model needs {load:.0%} of a core. Close other programs, turn power saving "
+            "off, or use --model small."
         )
     return f"the model needs {load:.0%} of one core"
 

@@ -14,7 +14,7 @@ FEEDBACK = (
 )
 STALE = (
     "The computer fell behind, so late notes were not sent; the take has them. "
-    "Close other programs."
+    "Close other programs, or use --model small."
 )
 
 
