@@ -11,7 +11,7 @@ from benchmarks.scores import HELD_OUT, Score, read_scores
 from pianobridge.events import NoteOn
 from pianobridge.levels.beats import TICKS
 from pianobridge.levels.notes import Note
-from pianobridge.levels.score import barring
+from pianobridge.levels.pulse import barring
 from pianobridge.parsers import meter
 
 

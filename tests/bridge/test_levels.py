@@ -1,8 +1,8 @@
 """Frames, notes, hands and scores, from recordings and from takes."""
 
 import csv
+import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -51,6 +51,14 @@ def engraved(page):
         for note in (chord.notes if chord.isChord else [chord])
         if not note.tie or note.tie.type == "start"
     }
+
+
+def musescore(source, target):
+    subprocess.run(
+        ["mscore3", "-o", target, source],
+        env=os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": os.getcwd()},
+        check=True,
+    )
 
 
 def rows(path):
@@ -186,11 +194,7 @@ def test_musescore_opens_the_score_and_plays_the_same_notes(name):
         "--meter",
         piece.meter,
     )
-    subprocess.run(
-        [shutil.which("mscore3"), "-o", "back.mid", "a.musicxml"],
-        env=os.environ | {"QT_QPA_PLATFORM": "offscreen", "HOME": os.getcwd()},
-        check=True,
-    )
+    musescore("a.musicxml", "back.mid")
     back, found = mido.MidiFile("back.mid"), set()
     for track in back.tracks:
         quarters = np.cumsum([message.time for message in track]) / back.ticks_per_beat
@@ -202,3 +206,19 @@ def test_musescore_opens_the_score_and_plays_the_same_notes(name):
     assert len(found & set(zip(piece.quarters.round(2), piece.pitches, strict=True))) > 0.95 * len(
         piece.pitches
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("meter", [(4, 4), (6, 8), (2, 2)])
+def test_musescore_finds_no_fault_in_the_bars_of_the_wildest_playing(meter):
+    rng = np.random.default_rng(0)
+    starts = rng.uniform(0, 100, 900)
+    played = zip(
+        starts,
+        starts + rng.exponential(0.2, 900) + 0.01,
+        rng.integers(30, 100, 900).tolist(),
+        strict=True,
+    )
+    Path("a.musicxml").write_bytes(score(notes_of(played), "", 60, meter))
+    musescore("a.musicxml", "check.mlog")
+    assert json.loads(Path("check.mlog").read_text()) == {"result": 0}

@@ -1,5 +1,8 @@
 """Estimates the tempo and the bar lines, from where the accents fall."""
 
+from dataclasses import dataclass
+from fractions import Fraction
+
 import numpy as np
 
 from pianobridge.levels.beats import TICKS, chords, rhythm
@@ -11,6 +14,16 @@ CANDIDATES, TRIED_NOTES = 5, 400
 # By how many standard errors the accents must speak for three beats, or for an upbeat.
 AGAINST_THREE, AGAINST_UPBEAT = 0.7, 2.0
 TELLING_BARS = 9  # more add no certainty: a style with off-beat accents has them throughout
+
+
+@dataclass(frozen=True)
+class Barring:
+    ticks: np.ndarray  # of each note, from the first bar line
+    lengths: np.ndarray  # in ticks, as played
+    beat: Fraction  # in quarter notes
+    beats: int  # in a bar
+    meter: str
+    tempo: float  # quarter notes a minute
 
 
 def accents(notes: list[Note]) -> np.ndarray:
@@ -64,3 +77,23 @@ def bar_lines(notes: list[Note], ticks: np.ndarray, beats: int | None) -> tuple[
     counts = [beats] if beats else [4, 3]
     count, first = max(((n, first) for n in counts for first in range(n)), key=evidence)
     return count, -first % count
+
+
+def barring(notes: list[Note], bpm: float | None, time: tuple[int, int] | None) -> Barring:
+    above, below = time or (None, 4)
+    compound = above is not None and below >= 8 and above % 3 == 0
+    grouped = 3 if compound else 1
+    beat, beats = Fraction(4 * grouped, below), above and above // grouped
+    seconds = np.array([note.on.time for note in notes])
+    found = rhythm(
+        seconds, float(60 * beat / bpm) if bpm else estimated_beat(notes, compound), compound
+    )
+    beats, unplayed = bar_lines(notes, found.ticks, beats)
+    return Barring(
+        found.ticks + unplayed * TICKS,
+        (np.array([note.end for note in notes]) - seconds) / found.beat_seconds * TICKS,
+        beat,
+        beats,
+        f"{above or beats}/{below}",
+        bpm or round(float(60 * beat / np.median(found.beat_seconds))),
+    )
