@@ -25,7 +25,7 @@ CHAIN = (
     "Compressor,ratio=2",
     "Reverb,wet_level=0.05",
 )
-HOPS = 10_000
+HOPS = 5_000
 
 
 def prototype_hops(folder: Path, hops: np.ndarray) -> dict[str, Callable[[int], object]]:
@@ -61,7 +61,12 @@ def main(recordings: str, prototype: str = "") -> None:
         hearing.hear(effects.process(hops[i]), i * 384, 48000)
         track.add(hearing.collect()[1])
 
-    works = {"bare": lambda i: bare.process(hops[i]), "mapping, take, four effects": everything}
+    small = Transcriber(48000, model="small")
+    works = {
+        "bare": lambda i: bare.process(hops[i]),
+        "small": lambda i: small.process(hops[i]),
+        "mapping, take, four effects": everything,
+    }
     times = medians_us(
         works | (prototype_hops(Path(prototype), hops) if prototype else {}), len(hops)
     )

@@ -8,9 +8,11 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import soundfile
 from scipy.signal import resample_poly
 
@@ -37,6 +39,17 @@ def whole_process(*command: object) -> tuple[float, float]:
     )
     seconds, megabytes = map(float, done.stdout.split())
     return seconds, megabytes
+
+
+def all_processes_mb(*command: object) -> float:
+    """The peak of their summed memory, with shared pages counted in full for each."""
+    peak = 0
+    with psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as parent:
+        while parent.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(p.memory_info().rss for p in [parent, *parent.children()]))
+            time.sleep(0.2)
+    return peak / 2**20
 
 
 def start_up(audio: np.ndarray, home: Path, args: argparse.Namespace) -> None:
@@ -96,6 +109,14 @@ def files(audio: np.ndarray, home: Path, args: argparse.Namespace) -> None:
             f"  {name:18}{took[name]:6.2f} s {megabytes:4.0f} MB a process, "
             f"{took[name] / took['one minute']:4.1f} times the first"
         )
+    megabytes = all_processes_mb(
+        *COMMAND, "transcribe", *sorted(one.parent.glob("*.flac"))[:4], "--force"
+    )
+    print(f"  all processes on a folder: {megabytes:.0f} MB")
+    for suffix in ("csv", "npz", "png", "musicxml"):
+        source = home / ("ten.mid" if suffix in ("csv", "musicxml") else "folder/0.flac")
+        seconds, megabytes = whole_process(*COMMAND, "transcribe", source, "--format", suffix)
+        print(f"  {source.name + ' to ' + suffix:20}{seconds:4.1f} s {megabytes:4.0f} MB")
     rivals = {}
     if args.basic_pitch:
         rivals["basic-pitch"] = (args.basic_pitch, home, one, "--model-serialization", "onnx")

@@ -27,8 +27,9 @@ load_model = cache(Model)
 
 
 def heard(
-    audio: Path, model: Model, settings: Settings, watching: bool, advance: Advance
+    audio: Path, settings: Settings, watching: bool, advance: Advance, threads: int
 ) -> tuple[int, list[Event], Arrays]:
+    model = load_model(settings.model)
     activations = Activations(model.settings)
     judges: list[Judge] = [decoder_for(model, settings)]
 
@@ -39,7 +40,12 @@ def heard(
 
     with AudioFile(audio) as file:
         results = decoded(
-            blocks(), file.rate, model, judges + [activations] * watching, settings.tuning
+            blocks(),
+            file.rate,
+            model,
+            judges + [activations] * watching,
+            settings.tuning,
+            threads=threads,
         )
     return file.rate, Mapper(settings).map(results[0]), activations.arrays
 
@@ -57,15 +63,16 @@ def done(job: Job, advance: Advance = lambda _: None, threads: int = 1) -> Outco
     outcome, settings = Outcome(), job.settings
     watching = any(target.suffix.lower() == ".npz" for target in job.targets)
     audio: Path | None = job.source
-    model = load_model(settings.model, threads)
-    mode = "studio" if model.windowed else settings.mode
+    mode = "studio" if load_model(settings.model).windowed else settings.mode
     try:
         if job.source.suffix.lower() in SUFFIXES:
             events, audio = stored(job.source, settings), job.source.with_suffix(".wav")
             audio = audio if audio.is_file() else None
-            arrays = heard(audio, model, settings, True, advance)[2] if audio and watching else None
+            arrays = (
+                heard(audio, settings, True, advance, threads)[2] if audio and watching else None
+            )
         else:
-            rate, events, arrays = heard(job.source, model, settings, watching, advance)
+            rate, events, arrays = heard(job.source, settings, watching, advance, threads)
             outcome.about = {"sample_rate": rate, "mode": mode}
     except UnusableAudio as error:
         return Outcome(problems=[f"{audio}: {error}"])

@@ -40,9 +40,7 @@ class ModelSettings:
 class Model:
     """Holds no audio, so any number of streams can share one."""
 
-    def __init__(self, path: Path | str | None = None, threads: int = 1) -> None:
-        """More `threads` help only with whole files: a single hop is too small to share out."""
-        self._threads = threads
+    def __init__(self, path: Path | str | None = None) -> None:
         path = (
             assets.SMALL_MODEL if str(path) == "small" else Path(path or assets.MODEL).expanduser()
         )
@@ -83,7 +81,7 @@ class Model:
     def session(self, frames: int) -> onnxruntime.InferenceSession:
         if frames not in self._sessions:
             options = onnxruntime.SessionOptions()
-            options.intra_op_num_threads, options.inter_op_num_threads = self._threads, 1
+            options.intra_op_num_threads = options.inter_op_num_threads = 1
             options.log_severity_level = 4
             options.add_free_dimension_override_by_name(FRAMES_AXIS, frames)
             onnxruntime.disable_telemetry_events()

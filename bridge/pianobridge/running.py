@@ -63,6 +63,7 @@ def decoded(
     decoders: Sequence[Judge],
     tuning_hz: float = 440,
     as_if_live: bool = False,
+    threads: int = 1,
 ) -> list[list[Event]]:
     """Each decoder's events, from one pass of the network over a whole recording."""
     judgements: Iterable[object]
@@ -71,7 +72,7 @@ def decoded(
         listener = listener_for(model, rate, tuning_hz, LIVE_STEP if as_if_live else FILE_STEP)
         judgements = chain(chain.from_iterable(map(listener.listen, blocks)), listener.flush())
     else:
-        listener = BulkListener(rate, model, tuning_hz)
+        listener = BulkListener(rate, model, tuning_hz, threads)
         judgements = listener.listen(blocks)
     events: list[list[Event]] = [[] for _ in decoders]
     for judgement in judgements:

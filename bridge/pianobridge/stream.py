@@ -23,6 +23,7 @@ class Stream:
         """Each step reads `spectra`: [SPECTRA, BINS], or with a power of two of frames in front."""
         leading, frames = spectra.shape[:-2], math.prod(spectra.shape[:-2])
         self._session, self._spectra = session, spectra
+        self.memory = sum(delays)  # frames; nothing earlier has any effect
         self.ages = np.zeros((*leading, KEYS, AGES + 1), np.float32)
         self.logits = np.zeros((*leading, KEYS, OUTPUTS), np.float32)
         inputs, outputs = session.get_inputs(), session.get_outputs()

@@ -15,6 +15,7 @@ from scipy.signal import resample_poly
 
 from pianobridge import BridgeError, Model, assets
 from pianobridge.batch import Job
+from pianobridge.bulk import BulkListener
 from pianobridge.job import done
 from pianobridge.levels.formats import Notation
 from pianobridge.settings import Settings
@@ -221,3 +222,12 @@ def test_a_worker_that_is_killed_costs_only_its_own_file(tune_file):
 def test_the_small_model_hears_the_same_tune(tune_file):
     notes = note_ons(cli("transcribe", tune_file, "--model", "small", "--events", "-").stdout)
     assert [note["note"] for note in notes] == TUNE
+
+
+def test_threads_that_take_turns_at_a_file_give_the_very_same_frames(model):
+    sound = np.resize(audio("long tune", 16000), 16000 * 27)
+    one, three = (BulkListener(16000, model, threads=n).listen([sound]) for n in (1, 3))
+    for number, (alone, shared) in enumerate(zip(one, three, strict=True), 1):
+        assert alone.number == shared.number == number
+        assert np.array_equal(alone.logits, shared.logits)
+    assert number == 27 * 125
