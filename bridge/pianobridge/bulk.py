@@ -27,7 +27,7 @@ class Runner:
         self.memory = -(-self._stream.memory // STEP) * STEP
 
     def judged(self, spectra: np.ndarray, gains_db: list[float], before: int) -> list[Frame]:
-        frames, step = [], len(self._input)
+        frames, step = list[Frame](), len(self._input)
         for first in range(0, len(gains_db), step):
             self._input[:] = spectra[first : first + step]
             self._stream.step()

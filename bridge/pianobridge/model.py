@@ -70,7 +70,9 @@ class Model:
         delays = tuple(stored["delays"])
         if not set(delays) <= {2**power for power in range(9)}:
             raise ValueError("delays are powers of two")
-        Stream(self.session(1), delays, np.zeros((SPECTRA, BINS), np.float32))
+        self._silence = Stream(
+            self.session(1), delays, np.zeros((SPECTRA, BINS), np.float32)
+        ).silence
         stored["delays"] = delays
         return ModelSettings(**stored)
 
@@ -97,4 +99,9 @@ class Model:
 
     def stream(self, spectra: np.ndarray) -> Stream:
         assert isinstance(self.settings, ModelSettings)
-        return Stream(self.session(math.prod(spectra.shape[:-2])), self.settings.delays, spectra)
+        return Stream(
+            self.session(math.prod(spectra.shape[:-2])),
+            self.settings.delays,
+            spectra,
+            self._silence,
+        )

@@ -19,8 +19,17 @@ class Stream:
     is sound because the graph joins past and present only after it has made the present.
     """
 
-    def __init__(self, session: InferenceSession, delays: tuple[int, ...], spectra: np.ndarray):
-        """Each step reads `spectra`: [SPECTRA, BINS], or with a power of two of frames in front."""
+    def __init__(
+        self,
+        session: InferenceSession,
+        delays: tuple[int, ...],
+        spectra: np.ndarray,
+        silence: list[np.ndarray] | None = None,
+    ):
+        """Each step reads `spectra`: [SPECTRA, BINS], or with a power of two of frames in front.
+
+        `silence` is that of an earlier stream of the same network, which saves working it out.
+        """
         leading, frames = spectra.shape[:-2], math.prod(spectra.shape[:-2])
         self._session, self._spectra = session, spectra
         self.memory = sum(delays)  # frames; nothing earlier has any effect
@@ -46,16 +55,22 @@ class Stream:
             for port, array in zip(outputs, [self.ages, self.logits, *presents], strict=True):
                 binding.bind_ortvalue_output(port.name, wrap(array.reshape(port.shape)))
             self._bindings.append(binding)
+        self.silence = silence or self._settled()
         self.reset()
 
     def reset(self) -> None:
         """As if there had been only silence."""
+        for (ring, _), state in zip(self._rings, self.silence, strict=True):
+            ring[:] = state
+
+    def _settled(self) -> list[np.ndarray]:
         self._spectra[:] = math.log(POWER_FLOOR)
         for _ in self._rings:  # each pass settles one more of them
             self._step = 0
             self.step()
             for ring, delay in self._rings:
                 ring[:] = ring[delay]
+        return [ring[0].copy() for ring, _ in self._rings]
 
     def step(self) -> None:
         """Overwrites `ages` and `logits`."""
