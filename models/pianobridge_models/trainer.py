@@ -56,6 +56,8 @@ class Trainer:
         for name, mean in self.average.state_dict().items():
             if mean.is_floating_point():
                 mean.lerp_(latest[name], max(0.003, 10 / (self.step + 10)))
+            else:  # a batch norm's count of steps
+                mean.copy_(latest[name])
         return parts.detach()
 
     @torch.no_grad()

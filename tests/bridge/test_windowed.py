@@ -66,6 +66,15 @@ def test_only_an_onset_starts_a_note_and_regression_places_it_between_frames(cut
     assert (events[0].time / 0.032, events[-1].time / 0.032) == pytest.approx((11.3, 16.6))
 
 
+def test_any_rolls_give_one_note_off_for_each_note_on():
+    names = ("onset", "frame", "onset_nearness", "offset_nearness")
+    rolls = dict(zip(names, np.random.default_rng(0).random((4, 200, 88)) ** 2, strict=True))
+    decoder = RollDecoder(WindowSettings(512, 30, 128, threshold=0.5))
+    events = decoder.step(Rolls(0, rolls)) + decoder.finish(6.4)
+    assert len(events) > 1000
+    assert_balanced(events)
+
+
 @pytest.mark.parametrize("path", [VELOCITIES, FRAMES], ids=lambda path: path.stem)
 def test_transcribe_takes_either_network(path, tune_file):
     assert (

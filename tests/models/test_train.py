@@ -98,6 +98,9 @@ def test_the_papers_networks_learn_and_are_compared_by_the_same_commands(network
     assert f"--network {network.split()[0]}" in refusal(
         "train", tiny_corpus, "-o", "other", "--weights", "run/weights.safetensors", command=MODELS
     )
+    state = load_weights(Path("run/weights.safetensors")).state_dict()
+    counts = {int(value) for name, value in state.items() if name.endswith("batches_tracked")}
+    assert counts == {curve("run", "step")[-1]}
     models("export", "run/weights.safetensors", "-o", "theirs.onnx")
     write_pair(Path("set/tune.wav"))
     lines = models("compare", "set", "theirs.onnx").splitlines()

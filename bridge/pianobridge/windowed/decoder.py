@@ -20,6 +20,7 @@ class RollDecoder:
     def __init__(self, settings: WindowSettings, sensitivity: float = 0.5) -> None:
         self._settings, self._delay = settings, live_delay(settings)
         self._held: dict[int, float] = {}  # key: when it was struck
+        self._free_from = [0.0] * KEYS  # regression can put an ending after the next strike
         self._rolls: dict[str, np.ndarray] = {}  # what is not yet judged, after some context
         self._first, self._next, self._since = 0, 0, 0.0
         self.set_sensitivity(sensitivity)
@@ -70,7 +71,7 @@ class RollDecoder:
                     continue
                 if key in self._held:
                     events.append(self._ended(key, time))
-                    time = events[-1].time
+                time = max(time, self._free_from[key])
                 velocity = (
                     127 * rolls["velocity"][row, key] if "velocity" in rolls else USUAL_VELOCITY
                 )
@@ -88,5 +89,5 @@ class RollDecoder:
         return (self._first + row) * self._settings.hop_seconds + self._settings.shift
 
     def _ended(self, key: int, time: float) -> NoteOff:
-        time = max(time, self._held.pop(key) + SHORTEST_SECONDS)
+        self._free_from[key] = time = max(time, self._held.pop(key) + SHORTEST_SECONDS)
         return NoteOff(LOWEST_NOTE + key, time, time + self._delay)
