@@ -10,10 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from pianobridge.heads import KEYS, LOWEST_NOTE
-from pianobridge.midi.reading import read_messages
+from pianobridge.midi.reading import DRUM_CHANNEL, read_messages
 
 ON, UP, OFF, PITCH, VEL = range(5)
-DRUM_CHANNEL = 9
 
 
 @dataclass(frozen=True)

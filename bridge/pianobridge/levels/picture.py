@@ -13,7 +13,7 @@ from pianobridge.heads import KEYS, LOWEST_NOTE
 from pianobridge.intake import Intake
 from pianobridge.levels.notes import Note, left_hand
 from pianobridge.pitch import note_name
-from pianobridge.spectra import BINS, CONTEXT, HOP_SECONDS, filterbank
+from pianobridge.spectra import BINS, CONTEXT, HOP, HOP_SECONDS, filterbank
 
 LINE_SECONDS, MOST_LINES = 20, 12  # a longer recording gets longer lines
 HOPS_APART = 3
@@ -24,7 +24,7 @@ COLOURS = {True: "#0072b2", False: "#d55e00"}  # by whether the hand is the left
 def spectrogram(audio: Path, tuning_hz: float) -> np.ndarray:
     """[columns, BINS] in levelled dB. Column n is centred n * HOPS_APART hops into the audio."""
     window, bank, columns = np.hanning(CONTEXT), filterbank(CONTEXT, tuning_hz), []
-    half = round(CONTEXT / 2 / 16_000 / HOP_SECONDS)
+    half = CONTEXT // 2 // HOP
     with AudioFile(audio) as file:
         intake = Intake(file.rate)
         for frame, _ in (hop for block in file.blocks() for hop in intake.frames(block)):

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from pianobridge.audio_file import audio_files
+from pianobridge.midi.reading import DRUM_CHANNEL
 from pianobridge.spectra import RATE
 from pianobridge_models.datasets import midi_files
-from pianobridge_models.notes import DRUM_CHANNEL, read_midi
+from pianobridge_models.notes import read_midi
 from pianobridge_models.prepare.pianos import played_one_by_one, read_piano
 from pianobridge_models.prepare.writer import CorpusWriter, Source
 from pianobridge_models.sound import read_mono, run_tool

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pianobridge.heads import KEYS
+from pianobridge.spectra import RATE
 from pianobridge.windowed.mel import BANDS
 from pianobridge.windowed.onsets import NEARNESS_FRAMES
 from pianobridge.windowed.settings import WindowSettings
@@ -24,7 +25,7 @@ from pianobridge_models.systems.windowed import Windowed, frames_from
 DENSE, MEMORY = 512, 128
 ONSET_FRAMES = 1.0  # 32 ms
 ONSET_WEIGHT = 5.0
-SPLIT_SAMPLES = 20 * 16_000
+SPLIT_SAMPLES = 20 * RATE
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from pianobridge.heads import KEYS
+from pianobridge.spectra import RATE
 from pianobridge.windowed.mel import BANDS
 from pianobridge.windowed.settings import WindowSettings
 from pianobridge_models.data.clips import Clip
@@ -143,7 +144,7 @@ class OnsetsVelocities(Windowed):
     SETTINGS = WindowSettings(
         hop=384, lowest_hz=50, margin=72, threshold=0.74, smoothing=1.0, shift=-0.01
     )
-    SAMPLES = LEAD_IN + 5 * 16_000
+    SAMPLES = LEAD_IN + 5 * RATE
     decoder: Tensor
 
     def __init__(self) -> None:
