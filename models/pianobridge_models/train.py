@@ -7,6 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
+
+# Imported after the process group is made, this keeps the group for ever as a default argument.
+import torch.distributed.nn
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 
@@ -87,6 +90,21 @@ def train(
     keep_freed_memory()
     torch.set_flush_denormal(True)
     accelerator = Accelerator(cpu=not torch.cuda.is_available())
+    take_steps(accelerator, corpora, out, recipe, weights, workers, every)
+    # The group's threads end with its last reference. One that outlives Python aborts the process.
+    accelerator.free_memory()
+    accelerator.end_training()
+
+
+def take_steps(
+    accelerator: Accelerator,
+    corpora: list[Path],
+    out: Path,
+    recipe: Recipe,
+    weights: Path | None,
+    workers: int,
+    every: int,
+) -> None:
     rank, processes = accelerator.process_index, accelerator.num_processes
     if recipe.batch % processes:
         raise BridgeError(f"--batch must be a multiple of the {processes} processes.")
@@ -142,7 +160,6 @@ def train(
                 flush=True,
             )
         recent, since, spent = [], time.monotonic(), clock()
-    accelerator.end_training()
 
 
 def save(trainer: Trainer, history: list[dict[str, float]], out: Path) -> None:

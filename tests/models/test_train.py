@@ -16,6 +16,13 @@ from tests.rig.daemon import cli, refusal, until
 pytestmark = pytest.mark.slow
 MODELS = (sys.executable, "-m", "pianobridge_models")
 SMALL = ("--width", "16", "--batch", "2")
+# A thread of the process group that is still there at exit aborts the process, now and then.
+LEAVING_NO_THREAD = """
+from pathlib import Path
+from pianobridge_models.cli import main
+assert main() == 0
+assert not [t for t in Path("/proc/self/task").glob("*/comm") if "gloo" in t.read_text()]
+"""
 
 
 def models(*arguments, command=MODELS):
@@ -72,7 +79,8 @@ def test_a_killed_run_resumes_exactly_and_two_processes_agree_with_one(tiny_corp
         "--master-addr=127.0.0.1",
         f"--master-port={port}",
     )
-    models("train", *recipe, "-o", "two", command=(*launch, *MODELS[1:]))
+    Path("checked.py").write_text(LEAVING_NO_THREAD)
+    models("train", *recipe, "-o", "two", command=(*launch, "checked.py"))
     assert curve("two", "loss") == pytest.approx(curve("whole", "loss"), rel=0.02)
     assert curve("two", "validation") == pytest.approx(curve("whole", "validation"), rel=0.02)
 
