@@ -63,7 +63,7 @@ def done(job: Job, advance: Advance = lambda _: None, threads: int = 1) -> Outco
     outcome, settings = Outcome(), job.settings
     watching = any(target.suffix.lower() == ".npz" for target in job.targets)
     audio: Path | None = job.source
-    mode = "studio" if load_model(settings.model).windowed else settings.mode
+    mode = load_model(settings.model).mode_for(settings.mode)
     try:
         if job.source.suffix.lower() in SUFFIXES:
             events, audio = stored(job.source, settings), job.source.with_suffix(".wav")

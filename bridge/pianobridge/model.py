@@ -80,6 +80,10 @@ class Model:
     def windowed(self) -> bool:
         return isinstance(self.settings, WindowSettings)
 
+    def mode_for(self, asked: str) -> str:
+        """A windowed model has only studio mode."""
+        return "studio" if self.windowed else asked
+
     def session(self, frames: int) -> onnxruntime.InferenceSession:
         if frames not in self._sessions:
             options = onnxruntime.SessionOptions()

@@ -36,7 +36,7 @@ def evaluate(
     as_if_live: bool = False,
 ) -> list[dict[str, Any]]:
     """A row of figures for each mode."""
-    modes = ["studio"] if model.windowed else modes
+    modes = list(dict.fromkeys(map(model.mode_for, modes)))
     tallies, console = [(Tally(), Breakdown()) for _ in modes], Console(stderr=True)
     seconds = busy = 0.0
     for pair in track(

@@ -32,8 +32,7 @@ class Hearing:
 
     def configure(self, settings: Settings) -> None:
         """Held notes ring on through a change of expression, and end at any deeper one."""
-        if self._model.windowed:
-            settings = replace(settings, mode="studio")
+        settings = replace(settings, mode=self._model.mode_for(settings.mode))
         old, self.settings = self.settings, settings
         if (old.pedal, old.level, old.tuning) != (settings.pedal, settings.level, settings.tuning):
             self.finish()
