@@ -15,6 +15,7 @@ from pianobridge_models.data.clips import Clip
 from pianobridge_models.data.labels import frame_labels
 from pianobridge_models.features import clip_spectra
 from pianobridge_models.growing import grown
+from pianobridge_models.muon import Muon
 from pianobridge_models.network import Network, Shape
 from pianobridge_models.recipe import Recipe
 from pianobridge_models.systems.base import Batch, System
@@ -55,6 +56,6 @@ class Causal(Network, System):
             for name in list(named)
             if name.endswith(("up.weight", "down.weight", "gather.weight"))
         ]
-        muon = torch.optim.Muon(matrices, weight_decay=0.03, adjust_lr_fn="match_rms_adamw")
+        muon = Muon(matrices, weight_decay=0.03)
         adam = torch.optim.AdamW(named.values(), betas=(0.9, 0.98), weight_decay=0, fused=True)
         return {"muon": (muon, 1.0), "adam": (adam, 0.6)}
