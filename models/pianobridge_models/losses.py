@@ -9,6 +9,17 @@ from pianobridge import heads
 NAMES = ("onset", "velocity", "level", "sounding", "held", "pedal")
 SETTLING = 8  # a clip's first frames have no history and carry no loss
 REMEMBERING = 64  # what still rings is judged only once there is some history to judge by
+EXACTNESS = 0.3  # the share of the onset loss that wants the very age, not one within a frame of it
+
+
+def onset_loss(ages: Tensor, age: Tensor) -> Tensor:
+    """Whether a key was struck matters more than in which of two frames, which labels blur too."""
+    chances = ages.log_softmax(-1)
+    exact = chances.gather(-1, age[..., None])[..., 0]
+    struck = age < heads.AGES
+    distance = torch.arange(heads.AGES + 1, device=age.device) - age[struck][:, None]
+    near = chances[struck].masked_fill(distance.abs() > 1, -torch.inf).logsumexp(-1)
+    return -exact.lerp(exact.masked_scatter(struck, near), 1 - EXACTNESS)
 
 
 def losses(logits: Tensor, clips: dict[str, Tensor], stride: int) -> Tensor:
@@ -21,7 +32,7 @@ def losses(logits: Tensor, clips: dict[str, Tensor], stride: int) -> Tensor:
     )
     age = label["age"].long()
     struck = age < heads.AGES
-    onset = -ages.log_softmax(-1).gather(-1, age[..., None])[..., 0]
+    onset = onset_loss(ages, age)
     true_level = (label["level_db"] + label["gain_db"][:, None]) / heads.LEVEL_SPAN_DB
     known = struck & ~true_level.isnan()
     level_error = (level[..., 0] - true_level.nan_to_num()) * known
@@ -39,9 +50,9 @@ def losses(logits: Tensor, clips: dict[str, Tensor], stride: int) -> Tensor:
         [
             (onset * torch.where(struck & (age >= 5), 0.7, 1.0)).mean(),
             2.5 * ((velocity[..., 0].sigmoid() - label["velocity"]).abs() * struck).mean(),
-            4 * level_error.mean(),
-            0.08 * binary(sounding, "sounding") + 0.12 * binary(sounded, "sounded"),
-            0.07 * binary(held, "held"),
-            0.006 * binary(pedal.mean(1), "pedal"),
+            3 * level_error.mean(),
+            0.025 * binary(sounding, "sounding") + 0.04 * binary(sounded, "sounded"),
+            0.035 * binary(held, "held"),
+            0.0015 * binary(pedal.mean(1), "pedal"),
         ]
     )

@@ -25,7 +25,7 @@ class Muon(torch.optim.Muon):
         super().__init__(matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw")
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         (group,) = self.param_groups
         rate, momentum = group["lr"], group["momentum"]
         for matrix in group["params"]:

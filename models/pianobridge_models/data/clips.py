@@ -51,7 +51,7 @@ class Clips:
             audio, score, levels_db = (
                 self.recorded(rng) if recorded else self.rendered(rng, entrance)
             )
-        if rng.random() < (0.9 if silent else 0.1 if entrance else 0.3):
+        if rng.random() < (0.9 if silent else 0.1 if entrance else 0.38):
             audio = audio + self.other_sound(rng, audio, score)
         dry = 0.7 if recorded else 0.4 if entrance else 0.15
         audio = room.captured(
@@ -108,17 +108,17 @@ class Clips:
 
     def other_sound(self, rng: Generator, audio: np.ndarray, score: Performance) -> np.ndarray:
         level, draw = max(room.rms(audio), 0.01), rng.random()
-        if draw < 0.22 and len(score.notes):
+        if draw < 0.14 and len(score.notes):
             synth = bleed.doubling_synth(rng, score, self.samples)
             return synth * (room.rms(audio) / room.rms(synth) * 10 ** (rng.uniform(-20, -6) / 20))
-        if draw < 0.76 and self.corpus.noises:
+        if draw < 0.82 and self.corpus.noises:
             sound = excerpt(rng, pick(rng, self.corpus.noises), self.samples, rng.uniform(-5, 5))[0]
         else:
             sound = (bleed.singing, bleed.singing, bleed.drums, bleed.drums, bleed.click)[
                 rng.integers(5)
             ](rng, self.samples)
         return sound * (
-            level / max(float(np.abs(sound).max()), 1e-4) * 10 ** (rng.uniform(-10, 17) / 20)
+            level / max(float(np.abs(sound).max()), 1e-4) * 10 ** (rng.triangular(-10, 9, 17) / 20)
         )
 
     @staticmethod
