@@ -102,7 +102,8 @@ class Decoder:
             if strike.key in self._held:
                 events.append(self._ended(strike.key, time))
             self._held[strike.key] = time
-            velocity = self.velocities.of(strike.logits, strike.gain_db, self._now - strike.time)
+            age = self._now - strike.time
+            velocity = self.velocities.of(strike.key, strike.logits, strike.gain_db, age)
             events.append(NoteOn(heads.LOWEST_NOTE + strike.key, velocity, *self._clocks(time)))
         return events
 

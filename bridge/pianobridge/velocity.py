@@ -9,10 +9,11 @@ what their tone says. A pianissimo therefore opens soft and stays soft.
 import math
 from collections import deque
 
-from pianobridge.heads import DB_PER_VELOCITY, LEVEL, LEVEL_SPAN_DB, VELOCITY
+from pianobridge.heads import DB_PER_VELOCITY, KEYS, LEVEL, LEVEL_SPAN_DB, VELOCITY
 
-TONE_WEIGHT, USUAL_TONE = 0.4, 70
-SOFTEST, LOUDEST = 22, 116  # what all but a few notes should lie between
+LOUDNESS_WEIGHT, TONE_WEIGHT, USUAL_TONE = 0.8, 0.44, 70
+TREBLE_LIFT = 0.07  # velocity a key: the same blow sounds softer higher up
+SOFTEST, LOUDEST = 10, 128  # the loudness that all but a few notes should lie between
 STRAYS = 0.03  # the share of notes that may lie outside at each end
 MEMORY_NOTES = 400
 # Of a very young note the network hedges towards the level that it expects after the leveller. That
@@ -32,15 +33,16 @@ class Velocities:
         """How loud a mezzo-forte note arrives, going by the tone of all notes so far."""
         return self._by_tone * DB_PER_VELOCITY
 
-    def of(self, logits: list[float], gain_db: float, age_hops: float) -> int:
+    def of(self, key: int, logits: list[float], gain_db: float, age_hops: float) -> int:
         tone = 63.5 * (1 + math.tanh(logits[VELOCITY] / 2))
         levelled_db = logits[LEVEL] * LEVEL_SPAN_DB
         levelled_db += HEDGING * max(0, 1 - age_hops / SURE_HOPS) * (levelled_db - EXPECTED_DB)
-        loudness = 64 + (levelled_db - gain_db) / DB_PER_VELOCITY
+        loudness = 64 + (levelled_db - gain_db) / DB_PER_VELOCITY + TREBLE_LIFT * (key - KEYS / 2)
         self._notes += 1
         self._by_tone += (loudness - tone - self._by_tone) / self._notes
         self._believed += (loudness - tone - self._believed) / (MEMORY_NOTES * 2)
         self._recent.append(loudness)
         ranked, strays = sorted(self._recent), int(STRAYS * len(self._recent))
         offset = max(min(self._believed, ranked[strays] - SOFTEST), ranked[-1 - strays] - LOUDEST)
-        return min(127, max(1, round(loudness - offset + TONE_WEIGHT * (tone - USUAL_TONE))))
+        harder = LOUDNESS_WEIGHT * (loudness - offset - 64) + TONE_WEIGHT * (tone - USUAL_TONE)
+        return min(127, max(1, round(64 + harder)))
