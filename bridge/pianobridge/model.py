@@ -32,8 +32,8 @@ class ModelSettings:
     delays: tuple[int, ...]  # frames after which each state output comes back as an input
     hindsight: int  # frames by which the SOUNDED output looks back
     live_early: float = 0.95  # certainty needed to send a note in the frame it was struck
-    live_late: float = 0.7  # and once it has had time to show itself
-    studio: float = 0.38
+    live_late: float = 0.81  # and once it has had time to show itself
+    studio: float = 0.53
     format: int = 1
 
 

@@ -15,7 +15,7 @@ from pianobridge.events import Event, Gap, NoteOn
 from pianobridge.pitch import note_name
 from pianobridge.settings import Settings
 
-LIVE_MS = 21  # the median of docs/model.md; a note can take from 10 to 100
+LIVE_MS = 22  # the median of docs/model.md; a note can take from 10 to 100
 REPEAT_SECONDS = 30.0
 BAR = 20
 
