@@ -97,9 +97,10 @@ def test_maestro_trains_with_one_command_from_the_shipped_weights(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "network", ["onsets-velocities --steps 48", "onsets-frames --regression --steps 16"]
+    "network", ["onsets-velocities --steps 80", "onsets-frames --regression --steps 16"]
 )
 def test_the_papers_networks_learn_and_are_compared_by_the_same_commands(network, tiny_corpus):
+    # The batch norms of the averaged weights take about 50 steps to settle.
     recipe = ("--network", *network.split(), "--save-every", 8, "--batch", 1)
     models("train", tiny_corpus, "-o", "run", *recipe, "--rate", 0.003)
     assert curve("run", "validation")[-1] < curve("run", "validation")[0]
